@@ -1,0 +1,1 @@
+//! Cardwright's Anki tools.

@@ -1,0 +1,7 @@
+//! What Cardwright's catalogues share: rules, plans, the journal and text.
+
+mod error;
+pub mod names;
+pub mod system;
+
+pub use error::{Context, Error, ErrorKind, Result};

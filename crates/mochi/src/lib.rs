@@ -1,0 +1,1 @@
+//! Cardwright's Mochi client, mirror and tools.

@@ -1,0 +1,1 @@
+//! Cardwright's MCP transports and tool registry.
