@@ -2,6 +2,8 @@
 
 mod error;
 pub mod names;
+pub mod ranking;
 pub mod system;
+pub mod text;
 
 pub use error::{Context, Error, ErrorKind, Result};
