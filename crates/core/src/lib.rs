@@ -1,7 +1,10 @@
 //! What Cardwright's catalogues share: rules, plans, the journal and text.
 
+pub mod changes;
+pub mod diff;
 mod error;
 pub mod names;
+pub mod policy;
 pub mod ranking;
 pub mod system;
 pub mod text;

@@ -1,0 +1,115 @@
+//! Applying a plan and recording what it did.
+
+use rusqlite::Connection;
+use serde::Serialize;
+
+use super::{ChangeId, Journal, Proposal, Store, database};
+use crate::Result;
+use crate::system::now_millis;
+
+/// Pruning reads every entry, so it runs only this often, or after a record this large.
+const PRUNE_EVERY: ChangeId = 32;
+const PRUNE_AFTER_BYTES: usize = 1024 * 1024;
+
+pub struct Applied<R> {
+    pub change_id: ChangeId,
+    pub record: R,
+}
+
+/// The journal entry of a change that is under way.
+pub struct Log<'a, R> {
+    journal: &'a Journal,
+    client: &'a str,
+    tool: &'a str,
+    summary: &'a str,
+    undoes: Option<ChangeId>,
+    saved: Option<Applied<R>>,
+    bytes: usize,
+}
+
+impl<R: Serialize> Log<'_, R> {
+    /// Returns once the record is on disk. It replaces any that was saved before.
+    pub fn save(&mut self, record: R) -> Result<()> {
+        let json = serde_json::to_string(&record)?;
+        let change_id = self.journal.with(|db| {
+            let saving = db.unchecked_transaction()?;
+            let id = match &self.saved {
+                Some(saved) => saved.change_id,
+                None => db
+                    .prepare_cached("insert into changes values (null, ?, ?, ?, ?, ?, false, 0)")?
+                    .insert((now_millis(), self.client, self.tool, self.summary, self.undoes))?,
+            };
+            put_record(db, id, &json)?;
+            saving.commit()?;
+            Ok(id)
+        })?;
+        self.bytes = json.len();
+        self.saved = Some(Applied { change_id, record });
+        Ok(())
+    }
+}
+
+impl Journal {
+    /// Verifies, applies and records a plan. `None` means that there was nothing to change.
+    pub fn apply<S: Store>(
+        &self,
+        store: &mut S,
+        client: &str,
+        proposal: &Proposal<S::Plan>,
+    ) -> Result<Option<Applied<S::Record>>> {
+        store.verify(&proposal.plan)?;
+        self.apply_verified(store, client, proposal)
+    }
+
+    pub(super) fn apply_verified<S: Store>(
+        &self,
+        store: &mut S,
+        client: &str,
+        proposal: &Proposal<S::Plan>,
+    ) -> Result<Option<Applied<S::Record>>> {
+        self.settle(store)?;
+        let Proposal { tool, summary, undoes, plan, .. } = proposal;
+        let mut log =
+            Log { journal: self, client, tool, summary, undoes: *undoes, saved: None, bytes: 0 };
+        store.apply(plan, &mut log)?;
+        if let Some(Applied { change_id, .. }) = log.saved {
+            // The change is made whatever happens here; an entry left unfinished is settled later.
+            let _ = self.with(|db| {
+                finish(db, change_id)?;
+                let due = change_id % PRUNE_EVERY == 0 || log.bytes > PRUNE_AFTER_BYTES;
+                if due { database::prune(db) } else { Ok(()) }
+            });
+        }
+        Ok(log.saved)
+    }
+
+    /// Finishes or drops the entries that a failure left unfinished.
+    pub fn settle<S: Store>(&self, store: &mut S) -> Result<()> {
+        let unfinished: Vec<(ChangeId, String)> = self.with(|db| {
+            let sql = "select id, json from changes join records using (id) where not finished";
+            db.prepare_cached(sql)?.query_map((), |row| row.try_into())?.collect()
+        })?;
+        for (id, json) in unfinished {
+            let record = store.settle(serde_json::from_str(&json)?)?;
+            let json = record.map(|record| serde_json::to_string(&record)).transpose()?;
+            self.with(|db| match json {
+                Some(json) => put_record(db, id, &json).and_then(|()| finish(db, id)),
+                None => db.execute("delete from changes where id = ?", [id]).map(drop),
+            })?;
+        }
+        Ok(())
+    }
+}
+
+fn put_record(db: &Connection, id: ChangeId, json: &str) -> rusqlite::Result<()> {
+    db.prepare_cached("insert or replace into records values (?, ?)")?.execute((id, json))?;
+    let size = "update changes set bytes = ? where id = ?";
+    db.prepare_cached(size)?.execute((json.len() as i64, id)).map(drop)
+}
+
+/// Does not wait for the disk: if this mark is lost, the entry is settled again.
+fn finish(db: &Connection, id: ChangeId) -> rusqlite::Result<()> {
+    db.execute_batch("pragma synchronous = normal")?;
+    db.prepare_cached("update changes set finished = true where id = ?")?.execute([id])?;
+    db.execute_batch("pragma synchronous = full")
+}

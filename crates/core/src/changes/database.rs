@@ -1,0 +1,99 @@
+//! The journal's SQLite file: opening, versioning and pruning it.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+
+use crate::system::{create_private_folder, now_millis};
+use crate::{Error, Result};
+
+pub const JOURNAL_FILE: &str = "journal.sqlite";
+/// Covers the tables and the records in them.
+const FORMAT_VERSION: i64 = 1;
+const KEPT_DAYS: i64 = 365;
+const KEPT_BYTES: i64 = 256 * 1024 * 1024;
+const LOCK_PATIENCE: Duration = Duration::from_secs(20);
+
+pub struct Journal {
+    folder: PathBuf,
+    connection: Mutex<Option<Connection>>,
+}
+
+impl Journal {
+    /// The file is opened, or made, on first use.
+    pub fn new(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), connection: Mutex::default() }
+    }
+
+    pub(super) fn with<T>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        let mut slot = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let connection = slot.take().map_or_else(|| self.open(), Ok)?;
+        let value = work(&connection).map_err(|error| self.explain(&error))?;
+        // After a failure the file is opened afresh, as the person may have replaced it.
+        *slot = Some(connection);
+        Ok(value)
+    }
+
+    fn open(&self) -> Result<Connection> {
+        create_private_folder(&self.folder)?;
+        let path = self.folder.join(JOURNAL_FILE);
+        match open_and_create(&path).map_err(|error| self.explain(&error))? {
+            (connection, FORMAT_VERSION) => Ok(connection),
+            (_, version) => Err(Error::unavailable(format!(
+                "{} was written by a newer Cardwright (format {version}; this one reads \
+                 {FORMAT_VERSION}). Nothing was changed. Update Cardwright to write again.",
+                path.display()
+            ))),
+        }
+    }
+
+    fn explain(&self, error: &rusqlite::Error) -> Error {
+        let way_out = match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                "Move that file away to start a new journal; the cards themselves are unharmed"
+            }
+            Some(ErrorCode::DiskFull) => "Free some disk space and try again",
+            _ => "Check that its folder can be written to and that the disk has room",
+        };
+        Error::unavailable(format!(
+            "The journal {} cannot be used ({error}), and no change is made without it. {way_out}.",
+            self.folder.join(JOURNAL_FILE).display()
+        ))
+    }
+}
+
+fn open_and_create(path: &Path) -> rusqlite::Result<(Connection, i64)> {
+    let mut connection = Connection::open(path)?;
+    connection.busy_timeout(LOCK_PATIENCE)?;
+    let version = |db: &Connection| db.pragma_query_value(None, "user_version", |row| row.get(0));
+    if version(&connection)? == 0 {
+        connection.execute_batch("pragma auto_vacuum = incremental; pragma journal_mode = wal")?;
+        let creation = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        if version(&creation)? == 0 {
+            creation.execute_batch(include_str!("schema.sql"))?;
+            creation.pragma_update(None, "user_version", FORMAT_VERSION)?;
+        }
+        creation.commit()?;
+    }
+    let version: i64 = version(&connection)?;
+    Ok((connection, version))
+}
+
+/// Drops the oldest entries past the age or size limit, but never the newest.
+pub(super) fn prune(db: &Connection) -> rusqlite::Result<()> {
+    prune_to(db, now_millis() - KEPT_DAYS * 86_400_000, KEPT_BYTES)
+}
+
+pub(super) fn prune_to(db: &Connection, oldest: i64, most_bytes: i64) -> rusqlite::Result<()> {
+    let removed = db.prepare_cached(include_str!("prune.sql"))?.execute((oldest, most_bytes))?;
+    if removed > 0 {
+        // Each step of this statement gives back one page.
+        db.pragma_query(None, "incremental_vacuum", |_| Ok(()))?;
+    }
+    Ok(())
+}
