@@ -1,0 +1,131 @@
+//! The one check that every HTTP request passes.
+
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+
+use axum::body::{HttpBody, to_bytes};
+use axum::extract::{ConnectInfo, Request, State};
+use axum::http::header::{AUTHORIZATION, HOST, ORIGIN, WWW_AUTHENTICATE};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use cardwright_core::{Error, Result};
+use subtle::ConstantTimeEq;
+
+use super::peer::Peer;
+use super::{HEALTH_PATH, refuse};
+use crate::transport::{MESSAGE_BYTES, too_large};
+
+/// Headers by which a proxy admits that it is one.
+const FORWARDING: [&str; 4] = ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip"];
+
+/// Who may connect, besides this user on this machine.
+#[derive(Debug, Default)]
+pub struct Access {
+    /// If set, every caller must present it, and counts as remote.
+    pub token: Option<String>,
+    /// Names under which a proxy or tunnel reaches the listener.
+    pub allowed_hosts: Vec<String>,
+}
+
+impl Access {
+    pub fn needs_token(&self, address: SocketAddr) -> bool {
+        !address.ip().is_loopback() || !self.allowed_hosts.is_empty()
+    }
+}
+
+pub(super) struct Guard {
+    address: SocketAddr,
+    access: Access,
+}
+
+pub(super) async fn admit(
+    State(guard): State<Arc<Guard>>,
+    ConnectInfo(peer): ConnectInfo<Peer>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let (head, body) = request.into_parts();
+    if let Some(reason) = guard.objection(&head.headers, peer) {
+        return refuse(StatusCode::FORBIDDEN, reason);
+    }
+    if head.uri.path() == HEALTH_PATH {
+        return next.run(Request::from_parts(head, ().into())).await;
+    }
+    if !guard.has_token(&head.headers) {
+        let reason = "Send this server's token in the header 'Authorization: Bearer TOKEN'.";
+        let challenge = [(WWW_AUTHENTICATE, "Bearer")];
+        return (challenge, refuse(StatusCode::UNAUTHORIZED, reason)).into_response();
+    }
+    if body.size_hint().lower() <= MESSAGE_BYTES as u64
+        && let Ok(bytes) = to_bytes(body, MESSAGE_BYTES).await
+    {
+        return next.run(Request::from_parts(head, bytes.into())).await;
+    }
+    refuse(StatusCode::PAYLOAD_TOO_LARGE, too_large())
+}
+
+impl Guard {
+    pub fn new(address: SocketAddr, access: Access) -> Result<Self> {
+        if access.token.is_none() && access.needs_token(address) {
+            return Err(Error::invalid("Serving other machines needs a token."));
+        }
+        Ok(Self { address, access })
+    }
+
+    fn objection(&self, headers: &HeaderMap, peer: Peer) -> Option<&'static str> {
+        let host = headers.get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+        let Some(host) = host.filter(|host| self.answers_to(host.host())) else {
+            return Some("This Host is not allowed. Start Cardwright with --allow-host to use it.");
+        };
+        let is_own = |origin: &[u8]| Uri::try_from(origin).is_ok_and(|it| self.is_own(&it, &host));
+        // A page that loads /sse as a picture sends no Origin.
+        let is_embedded = headers.get("sec-fetch-site").is_some_and(|site| site != "none")
+            && headers.get("sec-fetch-mode").is_some_and(|mode| mode == "no-cors");
+        if is_embedded || !headers.get_all(ORIGIN).iter().all(|origin| is_own(origin.as_bytes())) {
+            return Some("Web pages may not call this server.");
+        }
+        if self.access.token.is_some() {
+            None
+        } else if FORWARDING.iter().any(|name| headers.contains_key(*name)) {
+            Some("A proxy or tunnel needs a token. Start Cardwright with --allow-host.")
+        } else {
+            peer.is_stranger.then_some("This server belongs to another user of this computer.")
+        }
+    }
+
+    /// A web page can point its own name at this machine, but it cannot do so with a bare address.
+    fn answers_to(&self, host: &str) -> bool {
+        is_loopback(host)
+            || self.access.allowed_hosts.iter().any(|allowed| allowed.eq_ignore_ascii_case(host))
+            || (!self.address.ip().is_loopback() && ip_address(host).is_some())
+    }
+
+    /// Cards run their scripts from another loopback port, so the port must match too.
+    fn is_own(&self, origin: &Uri, host: &Authority) -> bool {
+        match origin.authority() {
+            Some(origin) if is_loopback(origin.host()) => {
+                origin.port_u16().unwrap_or(80) == self.address.port()
+            }
+            origin => origin == Some(host),
+        }
+    }
+
+    fn has_token(&self, headers: &HeaderMap) -> bool {
+        let Some(token) = &self.access.token else { return true };
+        let given = headers.get(AUTHORIZATION).and_then(|it| it.to_str().ok()?.split_once(' '));
+        given.is_some_and(|(scheme, given)| {
+            scheme.eq_ignore_ascii_case("bearer")
+                && bool::from(given.trim().as_bytes().ct_eq(token.as_bytes()))
+        })
+    }
+}
+
+fn ip_address(host: &str) -> Option<IpAddr> {
+    host.trim_matches(['[', ']']).parse().ok()
+}
+
+fn is_loopback(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost") || ip_address(host).is_some_and(|ip| ip.is_loopback())
+}
