@@ -1,1 +1,34 @@
-fn main() {}
+//! The `cardwright` program.
+
+mod cli;
+mod exit;
+mod listen;
+mod serve;
+
+use std::process::ExitCode;
+
+use cardwright_core::Error;
+use clap::{CommandFactory, Parser};
+
+use crate::cli::{Cli, Command};
+use crate::exit::Failure;
+
+fn main() -> ExitCode {
+    run(Cli::parse().command).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn run(command: Command) -> Result<(), Failure> {
+    match command {
+        // serve::run(Anki::new(source, options.read_only), Product::Anki, options)
+        Command::Anki { .. } => Err(Error::unavailable("The Anki tools are not built yet.").into()),
+        // serve::run(Mochi::from_env(options.read_only)?, Product::Mochi, options)
+        Command::Mochi { .. } => {
+            Err(Error::unavailable("The Mochi tools are not built yet.").into())
+        }
+        Command::Completions { shell } => {
+            let mut script = vec![];
+            clap_complete::generate(shell, &mut Cli::command(), "cardwright", &mut script);
+            Ok(exit::print(String::from_utf8_lossy(&script))?)
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The command line. Doc comments here are the help.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use clap_complete::Shell;
+
+use crate::listen;
+
+#[derive(Parser)]
+#[command(version, about)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Serve an Anki collection, whether Anki is open or closed
+    Anki {
+        #[command(flatten)]
+        collection: CollectionChoice,
+        #[command(flatten)]
+        options: ServeOptions,
+    },
+    /// Serve Mochi cards, with the key in MOCHI_API_KEY
+    Mochi {
+        #[command(flatten)]
+        options: ServeOptions,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: Shell },
+}
+
+#[derive(Args)]
+#[group(multiple = false)]
+pub struct CollectionChoice {
+    /// A collection.anki2 file [default: that of the profile Anki used last]
+    #[arg(long, value_name = "FILE")]
+    pub collection: Option<PathBuf>,
+    /// An Anki profile, by name
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// A small built-in collection, to try things on
+    #[arg(long)]
+    pub demo: bool,
+}
+
+#[derive(Args)]
+pub struct ServeOptions {
+    /// Listen for HTTP instead of stdio [default: 127.0.0.1:4473, or 4474 for Mochi]
+    #[arg(long, value_name = "HOST:PORT")]
+    pub http: Option<Option<String>>,
+    /// A name under which a proxy or tunnel reaches the listener. Callers then need the token
+    #[arg(long, value_name = "HOST", value_delimiter = ',', requires = "http")]
+    #[arg(value_parser = listen::host_name)]
+    pub allow_host: Vec<String>,
+    /// Refuse every change
+    #[arg(long)]
+    pub read_only: bool,
+    /// Groups of tools to serve besides the core. "compact" fits a client capped at 40 tools
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub toolsets: Vec<String>,
+    #[command(subcommand)]
+    pub action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+pub enum Action {
+    /// Run one tool and print its result as JSON
+    Call {
+        tool: String,
+        /// A JSON object, or - to read it from standard input
+        #[arg(value_name = "JSON", default_value = "{}")]
+        arguments: String,
+    },
+}
+
+/// Which of the two servers is meant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(dead_code)]
+pub enum Product {
+    Anki,
+    Mochi,
+}
+
+impl Product {
+    pub fn subcommand(self) -> &'static str {
+        match self {
+            Self::Anki => "anki",
+            Self::Mochi => "mochi",
+        }
+    }
+
+    /// Its name in a client's settings.
+    pub fn entry_name(self) -> String {
+        format!("cardwright-{}", self.subcommand())
+    }
+
+    pub fn default_port(self) -> u16 {
+        match self {
+            Self::Anki => 4473,
+            Self::Mochi => 4474,
+        }
+    }
+}

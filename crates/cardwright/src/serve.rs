@@ -1,0 +1,34 @@
+//! Offering a catalogue in the way that the command line asks for.
+
+use std::io;
+
+use cardwright_core::{Context, Error, Result};
+use cardwright_server::{Call, Catalogue, Server};
+
+use crate::cli::{Action, Product, ServeOptions};
+use crate::exit::{self, Failure};
+use crate::listen;
+
+#[allow(dead_code)]
+pub fn run(
+    catalogue: impl Catalogue,
+    product: Product,
+    options: ServeOptions,
+) -> Result<(), Failure> {
+    let server = Server::new(catalogue, &options.toolsets)?;
+    match (options.action, options.http) {
+        (Some(Action::Call { tool, arguments }), _) => Ok(call(&server, &tool, arguments)?),
+        (None, Some(address)) => listen::run(server, product, address, options.allow_host),
+        (None, None) => Ok(server.serve_stdio()?),
+    }
+}
+
+fn call(server: &Server, tool: &str, mut arguments: String) -> Result<()> {
+    if arguments == "-" {
+        arguments = io::read_to_string(io::stdin()).could_not("read the arguments")?;
+    }
+    // PowerShell starts piped text with a byte order mark.
+    let arguments = serde_json::from_str(arguments.trim_start_matches('\u{feff}'))
+        .map_err(|error| Error::invalid(format!("The arguments are not valid JSON: {error}")))?;
+    server.call(&Call::local("command line"), tool, arguments)?.lines().try_for_each(exit::print)
+}
