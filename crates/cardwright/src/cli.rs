@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+use clap::builder::FalseyValueParser;
 use clap::{Args, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::listen;
+use crate::setup::SetupOptions;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -28,6 +30,8 @@ pub enum Command {
         #[command(flatten)]
         options: ServeOptions,
     },
+    /// Add Cardwright to Claude, Codex, Cursor, VS Code and other clients
+    Setup(SetupOptions),
     /// Print a completion script for a shell
     Completions { shell: Shell },
 }
@@ -55,14 +59,20 @@ pub struct ServeOptions {
     #[arg(long, value_name = "HOST", value_delimiter = ',', requires = "http")]
     #[arg(value_parser = listen::host_name)]
     pub allow_host: Vec<String>,
+    #[command(flatten)]
+    pub scope: Scope,
+    #[command(subcommand)]
+    pub action: Option<Action>,
+}
+
+#[derive(Args)]
+pub struct Scope {
     /// Refuse every change
-    #[arg(long)]
+    #[arg(long, env = "CARDWRIGHT_READ_ONLY", value_parser = FalseyValueParser::new())]
     pub read_only: bool,
     /// Groups of tools to serve besides the core. "compact" fits a client capped at 40 tools
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub toolsets: Vec<String>,
-    #[command(subcommand)]
-    pub action: Option<Action>,
 }
 
 #[derive(Subcommand)]
@@ -78,7 +88,6 @@ pub enum Action {
 
 /// Which of the two servers is meant.
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[allow(dead_code)]
 pub enum Product {
     Anki,
     Mochi,
@@ -93,8 +102,11 @@ impl Product {
     }
 
     /// Its name in a client's settings.
-    pub fn entry_name(self) -> String {
-        format!("cardwright-{}", self.subcommand())
+    pub fn entry_name(self) -> &'static str {
+        match self {
+            Self::Anki => "cardwright-anki",
+            Self::Mochi => "cardwright-mochi",
+        }
     }
 
     pub fn default_port(self) -> u16 {

@@ -12,6 +12,7 @@ use url::Url;
 
 use crate::cli::Product;
 use crate::exit::{self, Failure};
+use crate::setup::clients::claude_code_command;
 
 const TOKEN_VARIABLE: &str = "CARDWRIGHT_TOKEN";
 const GENERATED_TOKEN_LENGTH: usize = 40;
@@ -103,8 +104,8 @@ fn checked(token: &str) -> Result<String> {
 
 /// It never holds the token, since it ends up in logs.
 fn greeting(product: Product, address: SocketAddr, token_source: Option<&str>) -> String {
-    let name = product.entry_name();
     let url = format!("http://{address}");
+    let command = claude_code_command(product, &format!("{url}/mcp"));
     let (header, token_help) = token_source.map_or_else(Default::default, |source| {
         let header = "Authorization: Bearer TOKEN";
         let help = format!("\nEvery client must send '{header}'. The token is in {source}.");
@@ -112,8 +113,9 @@ fn greeting(product: Product, address: SocketAddr, token_source: Option<&str>) -
     });
     format!(
         "Cardwright is listening on {url}/mcp\n\
-         \n  Claude Code    claude mcp add --transport http {name} {url}/mcp{header}\
+         \n  Claude Code    {command}{header}\
          \n  Other clients  {url}/mcp (Streamable HTTP) or {url}/sse (SSE)\
+         \n  Or let clients start it themselves: cardwright setup --help\
          \n{token_help}"
     )
 }

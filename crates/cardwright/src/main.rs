@@ -4,6 +4,7 @@ mod cli;
 mod exit;
 mod listen;
 mod serve;
+mod setup;
 
 use std::process::ExitCode;
 
@@ -19,12 +20,13 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<(), Failure> {
     match command {
-        // serve::run(Anki::new(source, options.read_only), Product::Anki, options)
+        // serve::run(Anki::new(source, options.scope.read_only), Product::Anki, options)
         Command::Anki { .. } => Err(Error::unavailable("The Anki tools are not built yet.").into()),
-        // serve::run(Mochi::from_env(options.read_only)?, Product::Mochi, options)
+        // serve::run(Mochi::from_env(options.scope.read_only)?, Product::Mochi, options)
         Command::Mochi { .. } => {
             Err(Error::unavailable("The Mochi tools are not built yet.").into())
         }
+        Command::Setup(options) => Ok(setup::run(&options)?),
         Command::Completions { shell } => {
             let mut script = vec![];
             clap_complete::generate(shell, &mut Cli::command(), "cardwright", &mut script);

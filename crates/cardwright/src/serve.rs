@@ -15,7 +15,7 @@ pub fn run(
     product: Product,
     options: ServeOptions,
 ) -> Result<(), Failure> {
-    let server = Server::new(catalogue, &options.toolsets)?;
+    let server = Server::new(catalogue, &options.scope.toolsets)?;
     match (options.action, options.http) {
         (Some(Action::Call { tool, arguments }), _) => Ok(call(&server, &tool, arguments)?),
         (None, Some(address)) => listen::run(server, product, address, options.allow_host),

@@ -1,0 +1,123 @@
+//! One client's settings file, with our entry in it or not.
+
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use cardwright_core::{Context, Error, Result};
+use serde_json::Value;
+use tempfile::NamedTempFile;
+
+use super::clients::Client;
+use super::format::texts;
+use super::launch::Launch;
+use crate::cli::Product;
+
+pub struct SettingsFile {
+    pub client: Client,
+    pub path: PathBuf,
+    pub entry: Option<Value>,
+    product: Product,
+    /// Empty if there is no file.
+    text: String,
+}
+
+impl SettingsFile {
+    pub fn read(client: Client, product: Product) -> Result<Self> {
+        let path = client.settings_path();
+        let path = path.ok_or_else(|| Error::unavailable("This user has no home folder."))?;
+        let text = read_or_empty(&path).map_err(|error| unreadable(&path, error))?;
+        let entry = client.format().entry(&text, client.place(product));
+        let entry = entry.map_err(|error| unreadable(&path, error))?;
+        Ok(Self { client, path, entry, product, text })
+    }
+
+    /// Whether the person pointed the entry at a URL, which set-up then leaves alone.
+    pub fn is_by_url(&self) -> bool {
+        self.entry.as_ref().is_some_and(|entry| entry.get("url").or(entry.get("httpUrl")).is_some())
+    }
+
+    /// Unless new flags are given, the old ones stay: a second set-up must not lift `--read-only`.
+    pub fn keeping_flags(&self, launch: &Launch) -> Launch {
+        let old = self.entry.iter().flat_map(|entry| texts(&entry["args"]));
+        let old: Vec<&str> = old.skip_while(|word| *word != self.product.subcommand()).collect();
+        let mut launch = launch.clone();
+        if launch.arguments.len() == 1 && !old.is_empty() {
+            launch.arguments = old.into_iter().map(String::from).collect();
+        }
+        launch
+    }
+
+    /// The file's new text, or `None` if it already has the entry.
+    pub fn with(&self, entry: &Value) -> Result<Option<String>> {
+        let (format, place) = (self.client.format(), self.client.place(self.product));
+        let text =
+            format.merge(&self.text, place, entry).map_err(|it| unreadable(&self.path, it))?;
+        Ok((format.entry(&text, place)? != self.entry).then_some(text))
+    }
+
+    /// The file's text without the entry: exactly the old one, if nothing else has changed since.
+    pub fn without_entry(&self) -> Result<Option<String>> {
+        let Some(entry) = &self.entry else { return Ok(None) };
+        let (format, place) = (self.client.format(), self.client.place(self.product));
+        let remaining = format.remove(&self.text, place)?;
+        let backup = read_or_empty(&self.backup_path()).ok().filter(|backup| {
+            let redone =
+                format.merge(backup, place, entry).and_then(|it| format.remove(&it, place));
+            format.entry(backup, place) == Ok(None) && redone.as_ref() == Ok(&remaining)
+        });
+        Ok(Some(backup.unwrap_or(remaining)))
+    }
+
+    /// Returns where the old file was kept, if there was one.
+    pub fn replace(&self, text: &str) -> Result<Option<PathBuf>> {
+        let shown = self.path.display();
+        if read_or_empty(&self.path).ok().as_ref() != Some(&self.text) {
+            return Err(Error::conflict(format!("{shown} has just changed. Run this again.")));
+        }
+        let backup = self.path.exists().then(|| self.backup_path());
+        if let Some(backup) = &backup {
+            write_whole(backup, &self.text).could_not(format_args!("back up {shown}"))?;
+        }
+        // Settings kept among a person's dotfiles are links, and must stay so.
+        let target = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
+        let is_gone = text.is_empty() && !self.path.is_symlink();
+        let written = if is_gone { fs::remove_file(&target) } else { write_whole(&target, text) };
+        written.could_not(format_args!("write {shown}"))?;
+        Ok(backup)
+    }
+
+    fn backup_path(&self) -> PathBuf {
+        let mut path = self.path.clone().into_os_string();
+        path.push(".cardwright-backup");
+        path.into()
+    }
+}
+
+fn read_or_empty(path: &Path) -> io::Result<String> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        read => read,
+    }
+}
+
+/// Never leaves half a file. A new one is private, since settings hold keys.
+fn write_whole(path: &Path, text: &str) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let mut draft = NamedTempFile::new_in(folder)?;
+    draft.write_all(text.as_bytes())?;
+    if let Ok(old) = fs::metadata(path) {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
+    Ok(())
+}
+
+fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::invalid(format!(
+        "{} cannot be understood, so it was left alone: {cause}. Correct it and try again.",
+        path.display()
+    ))
+}
