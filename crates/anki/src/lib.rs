@@ -1,1 +1,2 @@
 //! Cardwright's Anki tools.
+pub mod content;
