@@ -1,1 +1,26 @@
 //! Finds, installs and calls Anki's engine.
+//!
+//! Anki's own code does all work on a collection. It is reached through `bridge.py`, which runs
+//! in the add-on while Anki is open, and on the `anki` wheel while it is closed. An [`Engine`]
+//! finds or starts that bridge, and a [`Lease`] is one caller's exclusive turn on it.
+
+mod backup;
+mod calls;
+mod connection;
+mod engine;
+mod errors;
+mod install;
+mod launch;
+mod lease;
+mod location;
+mod profiles;
+mod transaction;
+mod version;
+mod wire;
+
+pub use engine::Engine;
+pub use lease::Lease;
+pub use location::{Location, Source};
+pub use profiles::SyncAccount;
+pub use transaction::Transaction;
+pub use version::Version;

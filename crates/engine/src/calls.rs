@@ -1,0 +1,77 @@
+//! Anki's calls by name, built from the definitions of whichever release is running.
+
+use std::collections::HashMap;
+
+use cardwright_core::{Context, Error, Result};
+use prost::Message;
+use prost_reflect::{DescriptorPool, DynamicMessage, MethodDescriptor, SerializeOptions};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::Version;
+
+pub struct Calls {
+    version: Version,
+    pool: DescriptorPool,
+    methods: HashMap<String, MethodDescriptor>,
+}
+
+impl Calls {
+    pub fn new(version: Version, descriptors: &[u8]) -> Result<Self> {
+        let pool = DescriptorPool::decode(descriptors).could_not("read Anki's list of calls")?;
+        let mut methods = HashMap::new();
+        for service in pool.services() {
+            // These two are not the desktop engine's, and reuse some of its names.
+            if !matches!(service.package_name(), "anki.frontend" | "anki.ankidroid") {
+                methods.extend(service.methods().map(|method| (method.name().to_owned(), method)));
+            }
+        }
+        Ok(Self { version, pool, methods })
+    }
+
+    pub fn supports(&self, name: &str) -> bool {
+        self.methods.contains_key(name)
+    }
+
+    pub fn has_field(&self, message: &str, field: &str) -> bool {
+        let mut messages = self.pool.all_messages();
+        messages.any(|found| found.name() == message && found.get_field_by_name(field).is_some())
+    }
+
+    /// The payload of a call's frame.
+    pub fn encode(&self, name: &str, request: Value) -> Result<Vec<u8>> {
+        let message =
+            DynamicMessage::deserialize(self.method(name)?.input(), request).map_err(|error| {
+                Error::invalid(format!("Anki {} cannot take this {name}: {error}", self.version))
+            })?;
+        let mut payload = format!("{name} ").into_bytes();
+        message.encode(&mut payload).map_err(Error::internal)?;
+        Ok(payload)
+    }
+
+    pub fn decode<T: DeserializeOwned>(&self, name: &str, response: &[u8]) -> Result<T> {
+        // A caller that asks for `()` does not pay for decoding.
+        if size_of::<T>() == 0
+            && let Ok(nothing) = T::deserialize(Value::Null)
+        {
+            return Ok(nothing);
+        }
+        let message = DynamicMessage::decode(self.method(name)?.output(), response)
+            .could_not(format_args!("read Anki's answer to {name}"))?;
+        let options = SerializeOptions::new()
+            .use_proto_field_name(true)
+            .use_enum_numbers(true)
+            .stringify_64_bit_integers(false)
+            .skip_default_fields(false);
+        // Text is cheaper than a tree of values, and keeps a 32-bit 0.9 as 0.9.
+        let mut json = Vec::with_capacity(response.len() * 2);
+        message.serialize_with_options(&mut serde_json::Serializer::new(&mut json), &options)?;
+        serde_json::from_slice(&json).map_err(|error| Error::from(error).about(name))
+    }
+
+    fn method(&self, name: &str) -> Result<&MethodDescriptor> {
+        self.methods.get(name).ok_or_else(|| {
+            Error::unavailable(format!("Anki {} cannot do {name}. Update Anki.", self.version))
+        })
+    }
+}

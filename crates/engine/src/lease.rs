@@ -1,0 +1,145 @@
+//! An exclusive turn on the collection.
+
+use std::cell::RefCell;
+use std::sync::{Arc, MutexGuard};
+
+use cardwright_core::{Error, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::calls::Calls;
+use crate::connection::Connection;
+use crate::engine::lock;
+use crate::wire::{Frame, Kind, Reply};
+use crate::{Engine, Location, Version};
+
+/// Nobody else writes while it is held. The bridge takes it back from a holder that keeps it
+/// waiting for a minute in all, so slow work of our own belongs outside.
+pub struct Lease<'a> {
+    pub(crate) engine: &'a Engine,
+    /// Emptied if the bridge is lost.
+    connection: RefCell<Option<Connection>>,
+    /// Where the connection goes back to.
+    slot: MutexGuard<'a, Option<Connection>>,
+    pub(crate) calls: Arc<Calls>,
+    location: Location,
+    version: Version,
+    has_window: bool,
+    lineage: u64,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename = "query")]
+struct Query<'a> {
+    sql: &'a str,
+    args: &'a [Value],
+    first_row_only: bool,
+}
+
+impl<'a> Lease<'a> {
+    pub(crate) fn new(
+        engine: &'a Engine,
+        slot: MutexGuard<'a, Option<Connection>>,
+        connection: Connection,
+        lineage: u64,
+    ) -> Self {
+        *lock(&engine.holder) = Some(std::thread::current().id());
+        let Connection { calls, location, version, has_window, .. } = &connection;
+        let (calls, location) = (calls.clone(), location.clone());
+        let (version, has_window) = (*version, *has_window);
+        Self {
+            engine,
+            connection: RefCell::new(Some(connection)),
+            slot,
+            calls,
+            location,
+            version,
+            has_window,
+            lineage,
+        }
+    }
+
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
+    pub fn anki_version(&self) -> Version {
+        self.version
+    }
+
+    /// Whether Anki is open, so that the engine is the add-on's.
+    pub fn has_window(&self) -> bool {
+        self.has_window
+    }
+
+    /// Differs from an earlier lease's whenever anyone but this bridge may have touched the file
+    /// in between. The idle bridge's own closing and reopening leave it as it is.
+    pub fn lineage(&self) -> u64 {
+        self.lineage
+    }
+
+    pub fn supports(&self, call: &str) -> bool {
+        self.calls.supports(call)
+    }
+
+    pub fn has_field(&self, message: &str, field: &str) -> bool {
+        self.calls.has_field(message, field)
+    }
+
+    /// Makes one of the calls in Anki's `.proto` files, with their field names. In the answer,
+    /// enums and 64-bit integers are numbers, bytes are base64, and defaults are present; unset
+    /// optional fields and messages are absent. `T` may be `()`.
+    pub fn call<T: DeserializeOwned>(&self, name: &str, request: Value) -> Result<T> {
+        self.calls.decode(name, &self.call_raw(name, request)?)
+    }
+
+    /// Runs a `select`. A row is a tuple, even of one column.
+    pub fn query<Row: DeserializeOwned>(&self, sql: &str, args: &[Value]) -> Result<Vec<Row>> {
+        let verb = sql.trim_start().get(..6);
+        if !verb.is_some_and(|verb| verb.eq_ignore_ascii_case("select")) {
+            return Err(Error::internal(format!("Anki would wipe its undo history for: {sql}")));
+        }
+        Ok(serde_json::from_slice(&self.sql(sql, args)?)?)
+    }
+
+    /// Runs any other statement. Anki then wipes its undo history and its study queue.
+    pub fn execute(&self, sql: &str, args: &[Value]) -> Result<()> {
+        self.sql(sql, args).map(drop)
+    }
+
+    pub(crate) fn call_raw(&self, name: &str, request: Value) -> Result<Vec<u8>> {
+        self.ask((Kind::Call, &self.calls.encode(name, request)?))
+    }
+
+    fn sql(&self, sql: &str, args: &[Value]) -> Result<Vec<u8>> {
+        self.ask((Kind::Sql, &serde_json::to_vec(&Query { sql, args, first_row_only: false })?))
+    }
+
+    pub(crate) fn ask(&self, frame: Frame) -> Result<Vec<u8>> {
+        let [reply] = self.exchange([frame])?;
+        reply.into_result()
+    }
+
+    /// Sends the frames in one round trip. Fails only if the bridge is lost.
+    pub(crate) fn exchange<const N: usize>(&self, frames: [Frame; N]) -> Result<[Reply; N]> {
+        let mut slot = self.connection.borrow_mut();
+        let replies = slot.as_mut().and_then(|Connection { wire, .. }| {
+            wire.send(&frames).ok()?;
+            let replies: Option<Vec<Reply>> = frames.iter().map(|_| wire.receive().ok()).collect();
+            replies?.try_into().ok()
+        });
+        replies.ok_or_else(|| {
+            *slot = None;
+            Error::unavailable("Anki's engine stopped during this call. Try again.")
+        })
+    }
+}
+
+impl Drop for Lease<'_> {
+    fn drop(&mut self) {
+        *lock(&self.engine.holder) = None;
+        *self.slot = self.connection.take();
+        self.slot.take_if(|open| open.wire.send(&[(Kind::Release, &[])]).is_err());
+    }
+}
