@@ -42,8 +42,8 @@ fn is_inline(before: &str, formula: &str, after: &str) -> bool {
     let is_padded_tex =
         formula.starts_with(' ') && formula.ends_with(' ') && formula.contains(['\\', '^']);
     // `$HOME/$USER`, `${a}${b}` and `$5-$8` go on after the second sign; `$n$th` may.
-    let goes_on = after.starts_with(|c| is_word(c) || matches!(c, '{' | '(' | '_' | '$'))
-        && !(after.starts_with("th") && !formula.ends_with(['/', ':', '-']));
+    let is_ordinal = after.starts_with("th") && !formula.ends_with(['/', ':', '-']);
+    let goes_on = !is_ordinal && after.starts_with(|c| is_word(c) || "{(_$".contains(c));
     // `H$_2$O` and `$\alpha$helix` are TeX however they are glued to words.
     let is_surely_tex =
         formula.starts_with(['_', '^', '\\']) && formula.ends_with(|c| is_word(c) || c == '}');
