@@ -162,6 +162,9 @@ async def test_a_prompt_takes_arguments(connect):
     async with connect() as client:
         [listed] = (await client.list_prompts()).prompts
         assert [(each.name, each.required) for each in listed.arguments] == [("deck", True)]
+        prompt = types.PromptReference(type="ref/prompt", name="quiz")
+        offered = await client.complete(prompt, {"name": "deck", "value": "verb"})
+        assert offered.completion.values == ["Spanish::Verbs"]
         [message] = (await client.get_prompt("quiz", {"deck": "Verbs"})).messages
         assert message.content.text == "Quiz me on Verbs."
         with pytest.raises(MCPError, match="Missing 'deck'"):

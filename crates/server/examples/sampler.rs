@@ -8,7 +8,9 @@ use std::time::Duration;
 use std::{env, thread};
 
 use cardwright_core::{Context, Result};
-use cardwright_server::{Access, Call, Catalogue, Effect, NoArguments, Prompt, Reply, Server, Tool};
+use cardwright_server::{
+    Access, Call, Catalogue, Effect, NoArguments, Prompt, Reply, Server, Tool,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -44,6 +46,10 @@ impl Catalogue for Sampler {
             format!("Quiz me on {}.", values.get("deck").unwrap_or_default())
         });
         vec![quiz.required("deck", "What to be quizzed on")]
+    }
+
+    fn choices(&self, _argument: &str) -> Vec<String> {
+        vec!["Spanish::Verbs".to_owned(), "Anatomy".to_owned()]
     }
 }
 

@@ -22,6 +22,11 @@ pub trait Catalogue: Send + Sync + Sized + 'static {
         vec![]
     }
 
+    /// What a person may choose from for an argument of a prompt or a resource template.
+    fn choices(&self, _argument: &str) -> Vec<String> {
+        vec![]
+    }
+
     /// Resources whose `uri` is a template, such as `anki://note/{id}`.
     fn resource_templates() -> Vec<Resource> {
         vec![]

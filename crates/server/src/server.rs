@@ -22,6 +22,7 @@ pub struct Server {
 pub(crate) trait Registry: Send + Sync {
     fn list(&self) -> Vec<model::Tool>;
     fn run(&self, call: &Call, tool: &str, arguments: Value) -> Result<Reply>;
+    fn choices(&self, argument: &str) -> Vec<String>;
     fn resources(&self) -> Vec<Resource>;
     fn read_resource(&self, uri: &str) -> Result<ResourceText>;
 }
@@ -83,6 +84,10 @@ impl<C: Catalogue> Registry for Registered<C> {
             )));
         }
         tool.run(&self.catalogue, call, arguments)
+    }
+
+    fn choices(&self, argument: &str) -> Vec<String> {
+        self.catalogue.choices(argument)
     }
 
     fn resources(&self) -> Vec<Resource> {

@@ -8,11 +8,12 @@ use std::sync::Arc;
 use cardwright_core::{Error, ErrorKind, names};
 use rmcp::handler::server::common::reject_cursor;
 use rmcp::model::{
-    self, CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse,
-    GetPromptResult, Implementation, InitializeRequestParams, InitializeResult, ListPromptsResult,
-    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
-    PromptMessage, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
-    ResourceContents, Role, ServerCapabilities, ServerConfig,
+    self, CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult,
+    CompletionInfo, GetPromptRequestParams, GetPromptResponse, GetPromptResult, Implementation,
+    InitializeRequestParams, InitializeResult, ListPromptsResult, ListResourceTemplatesResult,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, PromptMessage,
+    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ResourceContents, Role,
+    ServerCapabilities, ServerConfig,
 };
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
@@ -49,6 +50,7 @@ impl Handler {
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         let mut capabilities = ServerCapabilities::builder()
+            .enable_completions()
             .enable_prompts()
             .enable_resources()
             .enable_tools()
@@ -109,6 +111,16 @@ impl ServerHandler for Handler {
         let text = prompt.and_then(|prompt| prompt.fill(request.arguments.unwrap_or_default()));
         let message = PromptMessage::new_text(Role::User, text.map_err(protocol_error)?);
         Ok(GetPromptResult::new(vec![message]).into())
+    }
+
+    async fn complete(&self, request: CompleteRequestParams, _: Context) -> Answer<CompleteResult> {
+        let typed = names::fold(&request.argument.value);
+        let choices = self.blocking(move |it| it.registry.choices(&request.argument.name)).await?;
+        let mut matching = choices.into_iter().filter(|it| names::fold(it).contains(&typed));
+        let mut completion = CompletionInfo::default();
+        completion.values = matching.by_ref().take(CompletionInfo::MAX_VALUES).collect();
+        completion.has_more = Some(matching.next().is_some());
+        Ok(CompleteResult::new(completion))
     }
 
     async fn list_resources(&self, page: Page, _: Context) -> Answer<ListResourcesResult> {
