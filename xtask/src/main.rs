@@ -2,6 +2,7 @@
 
 mod python;
 mod shell;
+mod views;
 
 use std::env;
 use std::process::ExitCode;
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
 
 fn test(pytest_arguments: &[String]) -> Result {
     python::prepare()?;
+    views::prepare_if_possible()?;
     run(cargo().args(["build", "--locked"]))?;
     run(cargo().args(["test", "--locked"]).env("CARDWRIGHT_PYTHON", python::interpreter()))?;
     run(python::module("pytest")
@@ -37,6 +39,7 @@ fn lint() -> Result {
     python::prepare()?;
     run(cargo().args(["fmt", "--all", "--check"]))?;
     run(cargo().args(["clippy", "--locked", "--workspace", "--all-targets", "--", "-Dwarnings"]))?;
+    views::lint()?;
     run(python::module("ruff").args(["format", "--check"]))?;
     run(python::module("ruff").arg("check"))?;
     run(&mut python::module("mypy"))
