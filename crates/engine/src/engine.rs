@@ -71,6 +71,11 @@ impl Engine {
 
     /// Waits for an exclusive turn on the collection, which ends when the lease is dropped.
     pub fn lease(&self) -> Result<Lease<'_>> {
+        if let Source::MadeOnNeed(path, make) = &self.source
+            && !path.exists()
+        {
+            make(path)?;
+        }
         self.take_lease(b"")
     }
 

@@ -8,12 +8,14 @@ use cardwright_core::{Context, Error, Result};
 use crate::profiles::{self, Profiles};
 use crate::{SyncAccount, Version};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub enum Source {
     Collection(PathBuf),
     Profile(String),
     /// Follows the person from profile to profile.
     LastUsed,
+    /// A collection that the function makes if it is missing when a lease is wanted.
+    MadeOnNeed(PathBuf, fn(&Path) -> Result<()>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -98,6 +100,7 @@ impl Target {
                 let base = location.base().map(Path::to_owned);
                 (Some(location), base)
             }
+            Source::MadeOnNeed(path, _) => return Ok(Self::new(Location::of_file(path)?)),
             _ => (None, Some(profiles::find_base()?)),
         };
         let preferences = base.and_then(|base| profiles::last_saved(&base).map(|at| (base, at)));
