@@ -32,10 +32,13 @@ PROTOCOL = 1
 HEADER = struct.Struct("<BI")
 HELLO, DESCRIBE, LEASE, ASK_HOST, LET_GO, QUIT = range(6)  # outside a lease
 RELEASE, CALL, SQL, BEGIN, COMMIT, ROLLBACK = range(6, 12)  # inside one
+ASIDE = 12  # beside one, on a second connection
 DONE, ANKI_ERROR, REFUSED = range(3)  # replies
 
 # Seconds for which one lease may keep the engine waiting on its client, in all.
 PATIENCE = 60.0
+# These watch and stop a long call, and never touch the collection.
+ASIDE_CALLS = {b"LatestProgress ", b"SetWantsAbort "}
 
 
 class Refusal(Exception):
@@ -242,6 +245,8 @@ class Bridge:
         if kind == LEASE:
             self.host.lend(Lease(self.host, channel).run, create=payload == b"create")
             return None
+        if kind == ASIDE and payload in ASIDE_CALLS:
+            return self.host.backend.call(payload)
         if kind == DESCRIBE:
             return descriptors()
         if kind in (ASK_HOST, LET_GO, QUIT):

@@ -16,6 +16,7 @@ mod location;
 mod profiles;
 mod transaction;
 mod version;
+mod watch;
 mod wire;
 
 pub use engine::Engine;

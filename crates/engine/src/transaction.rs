@@ -45,6 +45,15 @@ impl Lease<'_> {
         transaction.commit()?;
         Ok(output)
     }
+
+    /// Runs `work` and then drops whatever it wrote, for calls that write as they read. Anki's
+    /// undo list is not rolled back, so `work` must leave that as it found it.
+    pub fn rehearse<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.ask((Kind::Begin, &[]))?;
+        let output = work();
+        self.ask((Kind::Rollback, &[]))?;
+        output
+    }
 }
 
 impl Transaction<'_> {

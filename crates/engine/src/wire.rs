@@ -19,6 +19,7 @@ pub enum Kind {
     Begin = 9,
     Commit = 10,
     Rollback = 11,
+    Aside = 12,
 }
 
 pub type Frame<'a> = (Kind, &'a [u8]);
