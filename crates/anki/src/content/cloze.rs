@@ -1,5 +1,6 @@
 //! Cloze deletions, found by the same rules as Anki's.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -45,6 +46,12 @@ fn numbers(list: &str) -> impl Iterator<Item = u16> {
 /// The deletions of a field, inner ones first.
 pub fn deletions(field: &str) -> Vec<Deletion<'_>> {
     parse(field).0
+}
+
+/// The numbers for which Anki makes a card, in order.
+pub fn card_numbers(deletions: &[Deletion]) -> BTreeSet<u16> {
+    let numbers = deletions.iter().flat_map(|deletion| &deletion.numbers);
+    numbers.copied().filter(|&number| number > 0).collect()
 }
 
 /// Also gives the start of a deletion that is never closed.
@@ -173,5 +180,5 @@ fn check_field(field: &str) -> Result<bool> {
             return refuse(deletion.span.start, "gives no card. Number it from 1 to 500");
         }
     }
-    Ok(found.iter().any(|deletion| deletion.numbers.iter().any(|&number| number > 0)))
+    Ok(!card_numbers(&found).is_empty())
 }

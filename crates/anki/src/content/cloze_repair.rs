@@ -21,6 +21,7 @@ enum Sign {
     Colons,
 }
 
+#[derive(Clone, Copy)]
 struct Mark {
     at: usize,
     sign: Sign,
@@ -29,10 +30,15 @@ struct Mark {
     maths: Option<usize>,
 }
 
-pub(super) fn repair(prepared: &mut Prepared, existing: &str) {
-    let html = &prepared.html;
+/// Whether a stored field has a deletion that Anki ends before its writer meant it to.
+pub fn ends_deletion_early(html: &str) -> bool {
+    let is_certain = |mark: &Mark| mark.sign != Sign::Colons || !mark.in_code;
+    splits(html, "").iter().any(is_certain)
+}
+
+fn splits(html: &str, existing: &str) -> Vec<Mark> {
     if !html.contains("{{c") {
-        return;
+        return Vec::new();
     }
     let marks = marks(html);
     let (mut splits, mut index) = (Vec::new(), 0);
@@ -47,6 +53,12 @@ pub(super) fn repair(prepared: &mut Prepared, existing: &str) {
         }
         index = closing.unwrap_or(index) + 1;
     }
+    splits
+}
+
+pub(super) fn repair(prepared: &mut Prepared, existing: &str) {
+    let html = &prepared.html;
+    let splits = splits(html, existing);
     let (mut repaired, mut done) = (String::new(), 0);
     for mark in &splits {
         let filler = if mark.maths.is_some() { " " } else { INVISIBLE_BREAK };
@@ -69,12 +81,12 @@ pub(super) fn repair(prepared: &mut Prepared, existing: &str) {
 
 /// Reads the deletion that opens at `first` as its writer meant it, with braces in pairs. Notes
 /// each mark that must be split from the next character, and gives the index of the last brace.
-fn read_deletion<'a>(
+fn read_deletion(
     html: &str,
-    marks: &'a [Mark],
+    marks: &[Mark],
     first: usize,
     nesting: usize,
-    splits: &mut Vec<&'a Mark>,
+    splits: &mut Vec<Mark>,
 ) -> Option<usize> {
     let start = marks[first].at;
     let (mut index, mut depth) = (first + 1, 0usize);
@@ -89,12 +101,12 @@ fn read_deletion<'a>(
             Sign::Right | Sign::EscapedRight => {
                 depth = depth.saturating_sub(usize::from(mark.sign == Sign::Right));
                 if is_doubled {
-                    splits.push(mark);
+                    splits.push(*mark);
                 }
             }
             Sign::Colons => {
                 if mark.in_code || mark.maths > Some(start) || is_code_path(html, start, mark.at) {
-                    splits.push(mark);
+                    splits.push(*mark);
                 }
             }
         }

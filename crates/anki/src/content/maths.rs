@@ -70,7 +70,7 @@ fn is_formula(formula: &str) -> bool {
         && has_paired_braces(formula)
 }
 
-pub(crate) fn has_paired_braces(formula: &str) -> bool {
+fn has_paired_braces(formula: &str) -> bool {
     let unescaped = formula.replace("\\\\", "").replace("\\{", "").replace("\\}", "");
     let depth = unescaped.bytes().try_fold(0usize, |depth, byte| match byte {
         b'{' => Some(depth + 1),

@@ -2,6 +2,7 @@
 
 pub mod cloze;
 mod cloze_repair;
+pub mod layout;
 mod markdown;
 pub mod markup;
 mod maths;
@@ -15,6 +16,7 @@ use cardwright_core::text::html::{Piece, pieces};
 use cardwright_core::text::unescape;
 use cardwright_core::{Error, Result};
 pub use cloze::check_cloze;
+pub use cloze_repair::ends_deletion_early;
 pub use markdown::looks_like_markdown;
 use schemars::JsonSchema;
 use serde::Deserialize;

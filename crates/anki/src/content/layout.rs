@@ -1,0 +1,73 @@
+//! Which fields a note type asks with and which it answers with, read from its templates.
+
+/// The first card's, since the others mostly ask the same in reverse.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Layout {
+    pub is_cloze: bool,
+    pub has_script: bool,
+    front: Vec<usize>,
+    /// In the order in which they are shown.
+    back: Vec<usize>,
+    cloze: Vec<usize>,
+}
+
+impl Layout {
+    pub fn new(is_cloze: bool, field_names: &[&str], question: &str, answer: &str) -> Self {
+        let shown = |template: &str, admits: &dyn Fn(&str) -> bool| {
+            let mut fields = Vec::new();
+            for (filters, name) in placeholders(template) {
+                let field = field_names.iter().position(|known| *known == name);
+                fields.extend(field.filter(|field| admits(filters) && !fields.contains(field)));
+            }
+            fields
+        };
+        let has =
+            |filters: &str, wanted: &str| filters.split(':').any(|filter| filter.trim() == wanted);
+        let front = shown(question, &|filters| !has(filters, "type"));
+        let mut back = shown(question, &|filters| has(filters, "type"));
+        back.extend(shown(answer, &|_| true));
+        // A field can be on both sides and still be the answer, as a word is with its reading.
+        let is_transformed = |field: &usize| {
+            let filters_in = |template| {
+                placeholders(template)
+                    .filter(|(_, name)| *name == field_names[*field])
+                    .map(|(filters, _)| filters)
+            };
+            filters_in(answer).any(|filters| filters_in(question).all(|others| others != filters))
+        };
+        back.retain(|field| !front.contains(field) || (!is_cloze && is_transformed(field)));
+        back.dedup();
+        let cloze = shown(&[question, answer].concat(), &|filters| has(filters, "cloze"));
+        let has_script = question.contains("<script") || answer.contains("<script");
+        Self { is_cloze, has_script, front, back, cloze }
+    }
+
+    pub fn front<'a>(&self, fields: &[&'a str]) -> Vec<&'a str> {
+        pick(&self.front, fields)
+    }
+
+    pub fn back<'a>(&self, fields: &[&'a str]) -> Vec<&'a str> {
+        pick(&self.back, fields)
+    }
+
+    /// The fields in which deletions work, and the other ones that are shown.
+    pub fn split_cloze<'a>(&self, fields: &[&'a str]) -> (Vec<&'a str>, Vec<&'a str>) {
+        let others =
+            self.front.iter().chain(&self.back).filter(|field| !self.cloze.contains(field));
+        (pick(&self.cloze, fields), pick(others, fields))
+    }
+}
+
+fn pick<'a, 'b>(indexes: impl IntoIterator<Item = &'b usize>, fields: &[&'a str]) -> Vec<&'a str> {
+    indexes.into_iter().filter_map(|&index| fields.get(index).copied()).collect()
+}
+
+/// The filters and the field's name in each `{{filters:Field}}`.
+pub fn placeholders(template: &str) -> impl Iterator<Item = (&str, &str)> {
+    let insides = template.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0));
+    insides.map(|inside| {
+        let (filters, name) =
+            inside.trim_start_matches('{').rsplit_once(':').unwrap_or(("", inside));
+        (filters.trim(), name.trim())
+    })
+}

@@ -1,0 +1,5 @@
+//! Importing and exporting.
+
+pub mod columns;
+pub mod paths;
+pub mod table;

@@ -1,0 +1,259 @@
+//! Reads and writes CSV and TSV as spreadsheets, Anki and people save them.
+
+use cardwright_core::{Context, Error, Result};
+use csv::{QuoteStyle, ReaderBuilder, WriterBuilder};
+use regex::Regex;
+use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+const ROWS_SAMPLED: usize = 200;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Separator {
+    #[serde(alias = "\t")]
+    Tab,
+    #[serde(alias = ",")]
+    Comma,
+    #[serde(alias = ";")]
+    Semicolon,
+    #[serde(alias = "|")]
+    Pipe,
+}
+
+impl Separator {
+    fn byte(self) -> u8 {
+        b"\t,;|"[self as usize]
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        serde_json::from_value(name.trim_matches(' ').to_lowercase().into()).ok()
+    }
+}
+
+#[derive(Debug)]
+pub struct Table {
+    /// The `#key:value` lines with which Anki's own exports start.
+    pub directives: FxHashMap<String, String>,
+    /// Those that hold anything, without empty cells at their ends.
+    pub rows: Vec<Row>,
+}
+
+#[derive(Debug)]
+pub struct Row {
+    pub line: usize,
+    pub cells: Vec<String>,
+}
+
+pub fn read(bytes: &[u8], separator: Option<Separator>) -> Result<Table> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed || text.contains('\0') {
+        return Err(Error::invalid("The file is not UTF-8 text. Save it again as 'CSV UTF-8'."));
+    }
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let (mut directives, mut body, mut first_line) = (FxHashMap::default(), text.as_str(), 1);
+    while let Some((line, rest)) = body.split_once('\n')
+        && let Some((key, value)) = directive(line)
+    {
+        directives.insert(key, value.to_owned());
+        (body, first_line) = (rest, first_line + 1);
+    }
+    let declared = directives.get("separator").and_then(|name| Separator::named(name));
+    let separator = separator.or(declared).map_or_else(|| guess_separator(body), Ok)?;
+    let body = tighten_quotes(body, separator);
+    let is_quoted = match stray_quote(&body, separator) {
+        None => true,
+        // Programs that write tabs mostly quote nothing, so their quotes are text.
+        Some(_) if separator == Separator::Tab && !directives.contains_key("separator") => false,
+        Some(at) => {
+            return Err(Error::invalid(format!(
+                "Line {}: a cell starts with a quote that does not close at the cell's end. Put \
+                 the whole cell in quotes and double those inside it.",
+                first_line + body[..at].matches('\n').count()
+            )));
+        }
+    };
+    Ok(Table { directives, rows: rows(&body, separator, is_quoted, first_line).collect() })
+}
+
+fn directive(line: &str) -> Option<(String, &str)> {
+    const KEYS: [&str; 11] = [
+        "separator",
+        "html",
+        "tags",
+        "columns",
+        "notetype",
+        "deck",
+        "notetype column",
+        "deck column",
+        "tags column",
+        "guid column",
+        "if matches",
+    ];
+    let (key, value) = match line.strip_prefix("sep=") {
+        Some(value) => ("separator", value),
+        None => line.strip_prefix('#')?.split_once(':')?,
+    };
+    Some((key.trim().to_lowercase(), value)).filter(|(key, _)| KEYS.contains(&key.as_str()))
+}
+
+fn rows(
+    body: &str,
+    separator: Separator,
+    is_quoted: bool,
+    first_line: usize,
+) -> impl Iterator<Item = Row> {
+    let mut builder = ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(separator.byte()).quoting(is_quoted);
+    builder.from_reader(body.as_bytes()).into_records().flatten().filter_map(move |record| {
+        let mut cells: Vec<String> =
+            record.iter().map(|cell| unguarded(cell.trim()).to_owned()).collect();
+        cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
+        // The reader's position is before any empty lines that it skipped.
+        let position = record.position()?;
+        let skipped =
+            body.bytes().skip(position.byte() as usize).take_while(|&byte| byte == b'\n').count();
+        Some(Row { line: first_line + position.line() as usize + skipped - 1, cells })
+    })
+}
+
+/// The separator that splits the most rows, and of those the most evenly.
+fn guess_separator(body: &str) -> Result<Separator> {
+    let sample = &body[..memchr::memchr_iter(b'\n', body.as_bytes())
+        .nth(10 * ROWS_SAMPLED)
+        .unwrap_or(body.len())];
+    let merit = |separator: Separator| {
+        let mut widths = FxHashMap::<usize, usize>::default();
+        for row in rows(&tighten_quotes(sample, separator), separator, true, 1).take(ROWS_SAMPLED) {
+            *widths.entry(row.cells.len()).or_default() += usize::from(row.cells.len() > 1);
+        }
+        let split: usize = widths.values().sum();
+        // Prose holds commas and semicolons, but hardly ever a tab.
+        let weight = if separator == Separator::Tab { 2 } else { 1 };
+        (weight * split, stray_quote(sample, separator).is_none(), widths.into_values().max())
+    };
+    let mut ranked = [Separator::Comma, Separator::Tab, Separator::Semicolon, Separator::Pipe]
+        .map(|s| (merit(s), s));
+    ranked.sort_by_key(|&(merit, _)| std::cmp::Reverse(merit));
+    let [(best, separator), (second, rival), ..] = ranked;
+    if best.0 > 0 && best == second {
+        let names = format!("{separator:?} or by {rival:?}").to_lowercase();
+        return Err(Error::invalid(format!("The rows could be split by {names}. Pass separator.")));
+    }
+    Ok(separator)
+}
+
+/// A quoted cell, or one that is not, each with what ends it.
+fn cell_pattern(separator: Separator, quoted: &str, bare: &str) -> Regex {
+    let pattern = format!(r"(?:{quoted}|{bare})(?<end>[END]|\z)");
+    Regex::new(&pattern.replace("END", &format!(r"\x{:02x}\n", separator.byte())))
+        .expect("a valid pattern")
+}
+
+/// People type a space after the comma, which would make the quotes that follow it text.
+fn tighten_quotes(body: &str, separator: Separator) -> std::borrow::Cow<'_, str> {
+    if !body.contains(&format!("{} \"", char::from(separator.byte()))) {
+        return body.into();
+    }
+    cell_pattern(separator, r#" *(?<quoted>"(?:[^"]|"")*") *"#, "(?<bare>[^END]*)")
+        .replace_all(body, "$quoted$bare$end")
+}
+
+/// Where a cell opens a quote wrongly. The reader would drop it, or swallow the rows after it.
+fn stray_quote(body: &str, separator: Separator) -> Option<usize> {
+    let cell = cell_pattern(separator, r#""(?:[^"]|"")*" *"#, "[^END]*");
+    let is_whole = |text: &str| {
+        let inside = text.trim_end_matches([char::from(separator.byte()), '\n']).trim_end()[1..]
+            .strip_suffix('"');
+        inside.is_some_and(|inside| !inside.replace("\"\"", "").contains('"'))
+    };
+    let stray = cell
+        .find_iter(body)
+        .find(|cell| cell.as_str().starts_with('"') && !is_whole(cell.as_str()));
+    stray.map(|cell| cell.start())
+}
+
+/// UTF-8 with the mark that Excel needs, in which no cell can be taken for a formula.
+pub fn write(rows: impl IntoIterator<Item = Vec<String>>, separator: Separator) -> Result<Vec<u8>> {
+    let mut builder = WriterBuilder::new();
+    builder.delimiter(separator.byte()).quote_style(QuoteStyle::Always);
+    let mut writer = builder.from_writer("\u{feff}".as_bytes().to_vec());
+    for row in rows {
+        let guarded =
+            row.into_iter().map(|cell| if is_formula(&cell) { format!("'{cell}") } else { cell });
+        writer.write_record(guarded).could_not("write the table")?;
+    }
+    writer.into_inner().could_not("write the table")
+}
+
+fn is_formula(cell: &str) -> bool {
+    let start = cell.trim_start_matches('\'');
+    start.starts_with(['\t', '\r'])
+        || start.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+}
+
+fn unguarded(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|rest| is_formula(rest) && !is_quotation(rest)).unwrap_or(cell)
+}
+
+/// `'-ing' forms` starts with a quotation, not with a guard.
+fn is_quotation(after_quote: &str) -> bool {
+    after_quote.trim_start_matches('\'').matches('\'').count() % 2 == 1
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn cells(text: &str) -> Vec<Vec<String>> {
+        read(text.as_bytes(), None).unwrap().rows.into_iter().map(|row| row.cells).collect()
+    }
+
+    #[test]
+    fn every_way_of_saving_gives_the_same_rows() {
+        for text in [
+            "q,a\nx|y,\"1, 2\"\n",
+            "\u{feff}q;a\r\n\r\n;\r\nx|y;1, 2;;",
+            "q\ta\rx|y\t1, 2",
+            "sep=;\nq;a\nx|y;1, 2",
+            "#separator:Comma\n#html:true\nq, a\nx|y , \"1, 2\" \n",
+        ] {
+            assert_eq!(cells(text), [["q", "a"], ["x|y", "1, 2"]], "{text}");
+        }
+        assert_eq!(cells("\"Hi\" I said\t5\" disk"), [["\"Hi\" I said", "5\" disk"]]);
+    }
+
+    #[test]
+    fn doubtful_files_are_refused_with_the_cause() {
+        for (bytes, cause) in [
+            (&b"a,b\n\nc,\"d\ne,f\n"[..], "Line 3"),
+            (b"a,b;c\nd,e;f", "comma or by semicolon"),
+            (b"caf\xe9,b", "UTF-8"),
+        ] {
+            assert!(read(bytes, None).unwrap_err().message.contains(cause), "{cause}");
+        }
+    }
+
+    #[test]
+    fn rows_know_their_lines() {
+        let rows = read(b"#html:true\na,\"b\nc\"\n\n\nd,e", None).unwrap().rows;
+        assert_eq!([rows[0].line, rows[1].line], [2, 6]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #[test]
+        fn what_is_written_is_no_formula_and_reads_back(row in prop::collection::vec("[-=@a\"][-=a,;\" \né]{0,6}[a\"]", 2..4)) {
+            let written = write([row.clone()], Separator::Comma).unwrap();
+            let mut reader = ReaderBuilder::new().has_headers(false).from_reader(&written[..]);
+            let record = reader.records().next().unwrap().unwrap();
+            prop_assert!(!record.iter().any(|cell| cell.starts_with(['=', '-', '@'])));
+            prop_assert_eq!(&read(&written, Some(Separator::Comma)).unwrap().rows[0].cells, &row);
+            let _ = read(row.concat().as_bytes(), None);
+        }
+    }
+}

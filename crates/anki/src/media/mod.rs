@@ -1,0 +1,4 @@
+//! Pictures, sounds and videos.
+
+pub mod download;
+pub mod kind;

@@ -1,0 +1,3 @@
+//! Finding broken and weak cards.
+
+pub mod rules;

@@ -1,0 +1,3 @@
+//! Notes that say the same, or nearly.
+
+pub mod groups;
