@@ -34,6 +34,7 @@ HELLO, DESCRIBE, LEASE, ASK_HOST, LET_GO, QUIT = range(6)  # outside a lease
 RELEASE, CALL, SQL, BEGIN, COMMIT, ROLLBACK = range(6, 12)  # inside one
 ASIDE = 12  # beside one, on a second connection
 DONE, ANKI_ERROR, REFUSED = range(3)  # replies
+UNKNOWN_CHANGES = b"?"  # what COMMIT carries when Anki could not say
 
 # Seconds for which one lease may keep the engine waiting on its client, in all.
 PATIENCE = 60.0
@@ -82,6 +83,9 @@ class Host(Protocol):
 
     def lend(self, work: Callable[[int], None], create: bool) -> None:
         """Run `work(lineage)` while the collection is open and nobody else writes to it."""
+
+    def will_write(self) -> None:
+        """Take note that a transaction is about to begin."""
 
     def changed(self, changes: bytes) -> None:
         """Take note of a committed transaction's encoded `OpChanges`."""
@@ -172,6 +176,8 @@ class Lease:
             return bytes(backend.native.db_command(payload))
         if kind not in (BEGIN, COMMIT, ROLLBACK):
             raise ConnectionError("unknown frame")
+        if kind == BEGIN:
+            self.host.will_write()
         backend.database({BEGIN: "begin", COMMIT: "commit", ROLLBACK: "rollback"}[kind])
         self.in_transaction = kind == BEGIN
         if kind == COMMIT:
@@ -206,10 +212,13 @@ class Bridge:
             self.card.unlink()
         with suppress(OSError):
             socket.create_connection(self.address, 1).close()  # wakes `_accept`
+        self.hang_up()
+        self.lock.close()
+
+    def hang_up(self) -> None:
         for channel in list(self.channels):
             with suppress(OSError):
                 channel.socket.shutdown(socket.SHUT_RDWR)
-        self.lock.close()
 
     def _accept(self) -> None:
         with self.listener:

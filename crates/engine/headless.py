@@ -63,6 +63,9 @@ class Wheel:
                 if self.replaced:
                     self._close()
 
+    def will_write(self) -> None:
+        pass
+
     def changed(self, changes: bytes) -> None:
         pass
 

@@ -6,6 +6,7 @@ use clap::builder::FalseyValueParser;
 use clap::{Args, Parser, Subcommand};
 use clap_complete::Shell;
 
+use crate::addon::AddonAction;
 use crate::listen;
 use crate::setup::SetupOptions;
 
@@ -32,6 +33,12 @@ pub enum Command {
     },
     /// Add Cardwright to Claude, Codex, Cursor, VS Code and other clients
     Setup(SetupOptions),
+    /// What the add-on asks of this program
+    #[command(hide = true)]
+    Addon {
+        #[command(subcommand)]
+        action: AddonAction,
+    },
     /// Print a completion script for a shell
     Completions { shell: Shell },
 }

@@ -1,5 +1,6 @@
 //! The `cardwright` program.
 
+mod addon;
 mod cli;
 mod exit;
 mod listen;
@@ -27,6 +28,7 @@ fn run(command: Command) -> Result<(), Failure> {
             Err(Error::unavailable("The Mochi tools are not built yet.").into())
         }
         Command::Setup(options) => Ok(setup::run(&options)?),
+        Command::Addon { action } => addon::run(action),
         Command::Completions { shell } => {
             let mut script = vec![];
             clap_complete::generate(shell, &mut Cli::command(), "cardwright", &mut script);

@@ -56,6 +56,12 @@ impl Connection {
         Ok(Some(Self { wire, calls, location: location.clone(), version, has_window: card.window }))
     }
 
+    /// `None` unless Anki is open with the add-on.
+    pub fn to_window(location: &Location) -> Result<Option<Self>> {
+        let found = if has_bridge(location) { Self::open(location)? } else { None };
+        Ok(found.filter(|found| found.has_window))
+    }
+
     /// Has a bridge on the wheel close the collection and exit. Its hanging up is the answer.
     pub fn dismiss(mut self) {
         let _ = self.wire.ask_within((Kind::Quit, &[]), GREETING_TIMEOUT);

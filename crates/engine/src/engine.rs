@@ -83,12 +83,8 @@ impl Engine {
     /// collection to answer, so the caller must hold no lease.
     pub fn ask_window<T: DeserializeOwned>(&self, request: &Value) -> Result<Option<T>> {
         self.refuse_nesting()?;
-        let location = self.location()?;
         // A connection of its own, so that other calls go on while a person answers a dialog.
-        let found = connection::has_bridge(&location).then(|| Connection::open(&location));
-        let Some(mut window) = found.transpose()?.flatten().filter(|found| found.has_window) else {
-            return Ok(None);
-        };
+        let Some(mut window) = Connection::to_window(&self.location()?)? else { return Ok(None) };
         let asked = window.wire.send(&[(Kind::AskHost, &serde_json::to_vec(request)?)]);
         let reply = asked.and_then(|()| window.wire.receive());
         let reply = reply.map_err(|_| Error::unavailable("Anki closed before it answered."))?;
@@ -102,7 +98,7 @@ impl Engine {
         }
     }
 
-    fn target(&self) -> Result<Target> {
+    pub(crate) fn target(&self) -> Result<Target> {
         let mut known = lock(&self.target);
         match known.as_ref().filter(|target| target.is_current()) {
             Some(target) => Ok(target.clone()),

@@ -48,13 +48,17 @@ impl Environment {
         Some(python_in(&self.folder.join(attempt)))
     }
 
+    pub fn working(&self) -> Option<PathBuf> {
+        self.installed().filter(|python| check(python).is_ok())
+    }
+
     /// Installs, unless what is there works. Another process that is doing so is waited for.
     pub fn install(&self) -> Result<PathBuf> {
         system::create_private_folder(&self.folder)?;
         let lock =
             File::create(self.folder.join("install.lock")).could_not("install Anki's engine")?;
         lock.lock().could_not("wait for another installation of Anki's engine")?;
-        if let Some(python) = self.installed().filter(|python| check(python).is_ok()) {
+        if let Some(python) = self.working() {
             return Ok(python);
         }
         for leftover in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
@@ -79,23 +83,19 @@ impl Environment {
     fn build(&self, folder: &Path, progress: &ProgressBar) -> Result<PathBuf> {
         let python = python_in(folder);
         progress.set_message("Preparing a private Python environment");
-        let mut installer = if let Some(uv) = find_program(&["uv"], &["--version"]) {
-            run(quiet(&uv).args(["venv", "--no-project", "--python", ">=3.10"]).arg(folder))?;
-            let mut installer = quiet(uv);
-            installer.args(["pip", "install", "--python"]).arg(&python);
-            installer
-        } else {
-            let recent = ["-c", "import sys; sys.exit(sys.version_info < (3, 10))"];
-            let system_python = find_program(&PYTHONS, &recent).ok_or_else(|| {
-                Error::unavailable(
-                    "it needs uv (https://docs.astral.sh/uv) or Python 3.10 or later. Install \
-                     either, or keep Anki open with the Cardwright add-on, which needs neither.",
-                )
-            })?;
-            run(quiet(system_python).args(["-I", "-m", "venv"]).arg(folder))?;
-            let mut installer = quiet(&python);
-            installer.args(["-I", "-m", "pip", "install", "--no-input"]);
-            installer
+        let mut installer = match Installer::find()? {
+            Installer::Uv(uv) => {
+                run(quiet(&uv).args(["venv", "--no-project", "--python", ">=3.10"]).arg(folder))?;
+                let mut installer = quiet(uv);
+                installer.args(["pip", "install", "--python"]).arg(&python);
+                installer
+            }
+            Installer::Python(system_python) => {
+                run(quiet(system_python).args(["-I", "-m", "venv"]).arg(folder))?;
+                let mut installer = quiet(&python);
+                installer.args(["-I", "-m", "pip", "install", "--no-input"]);
+                installer
+            }
         };
         progress.inc(1);
         progress.set_message(format!("Downloading Anki's engine {}", self.version));
@@ -112,13 +112,35 @@ impl Environment {
     }
 }
 
+pub enum Installer {
+    Uv(PathBuf),
+    Python(PathBuf),
+}
+
+impl Installer {
+    pub fn find() -> Result<Self> {
+        let recent = ["-c", "import sys; sys.exit(sys.version_info < (3, 10))"];
+        let uv = find_program(&["uv"], &["--version"]).map(Self::Uv);
+        uv.or_else(|| find_program(&PYTHONS, &recent).map(Self::Python)).ok_or_else(|| {
+            Error::unavailable(
+                "Working with Anki closed needs uv (https://docs.astral.sh/uv) or Python 3.10 or \
+                 later. Install either, or keep Anki open with the Cardwright add-on, which needs \
+                 neither.",
+            )
+        })
+    }
+}
+
 fn python_in(environment: &Path) -> PathBuf {
     environment.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" })
 }
 
 /// Fails, for one, once the system's Python has been upgraded under the environment.
-fn check(python: &Path) -> Result<()> {
-    run(quiet(python).args(["-I", "-c", "import anki._rsbridge, anki._backend_generated"]))
+pub fn check(python: &Path) -> Result<()> {
+    run(quiet(python).args([
+        "-c",
+        "import sys; del sys.path[0]; import anki._rsbridge, anki._backend_generated",
+    ]))
 }
 
 /// Desktop clients start us with a bare `PATH`, so the usual homes of tools are tried too.

@@ -11,7 +11,9 @@ use crate::Location;
 use crate::install::{self, Environment};
 use crate::location::Target;
 
-const SOURCES: &str = concat!(include_str!("../bridge.py"), "\0", include_str!("../headless.py"));
+/// The add-on carries this same file.
+pub const BRIDGE_SOURCE: &str = include_str!("../bridge.py");
+const HEADLESS_SOURCE: &str = include_str!("../headless.py");
 /// Runs both sources from standard input. The working folder must not shadow any module.
 const LOADER: &str = "import sys; sys.path = [p for p in sys.path if p]; \
     first, second = sys.stdin.buffer.read().split(bytes(1)); \
@@ -47,7 +49,7 @@ fn start(python: &Path, location: &Location) -> Result<()> {
         .could_not(format_args!("run {}", python.display()))?;
 
     // If either pipe fails, the child has died, and its log says why.
-    let _ = child.stdin.take().map(|mut input| input.write_all(SOURCES.as_bytes()));
+    let _ = child.stdin.take().map(|mut input| write!(input, "{BRIDGE_SOURCE}\0{HEADLESS_SOURCE}"));
     let mut lines = child.stdout.take().into_iter().flat_map(|out| BufReader::new(out).lines());
     if lines.by_ref().map_while(Result::ok).any(|line| line == "ready") {
         std::thread::spawn(move || child.wait());

@@ -1,6 +1,6 @@
 //! `cardwright setup`: adding Cardwright to the clients on this machine, and taking it out again.
 
-mod archive;
+pub mod archive;
 mod bundle;
 pub mod clients;
 mod format;

@@ -31,7 +31,7 @@ pub struct Policy {
 }
 
 impl Policy {
-    fn new(settings: Settings, folder: &Path, read_only: bool, nesting: &'static str) -> Self {
+    pub fn new(settings: Settings, folder: &Path, read_only: bool, nesting: &'static str) -> Self {
         let compile = |list, entries: &[String], separator| -> Vec<Pattern> {
             entries.iter().map(|entry| Pattern::new(list, entry, separator)).collect()
         };

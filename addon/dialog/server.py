@@ -1,0 +1,65 @@
+"""The Server tab: status, host and port."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from aqt.qt import QFormLayout, QLineEdit, QSpinBox, QTimer, qconnect
+
+from .widgets import Tab, button, plain_label, row
+
+HELP = (
+    "Assistants on this computer connect at this address while Anki is open. On any other host "
+    "than 127.0.0.1, other computers can reach the server too, and every client needs the token."
+)
+
+
+class ServerTab(Tab):
+    title = "Server"
+
+    def __init__(self, context: Tab.Context, save: Callable[[bool], None]) -> None:
+        super().__init__(context)
+        self._defaults: dict[str, Any] = {}
+        self.status = plain_label()
+        self.host = QLineEdit()
+        self.port = QSpinBox()
+        self.port.setRange(1, 65535)
+        self.restart = button("Save and restart", lambda: save(True))
+        self.restore = button("Restore defaults", lambda: self._fill(self._defaults))
+
+        form = QFormLayout(self)
+        form.setVerticalSpacing(12)
+        form.addRow("Status", self.status)
+        form.addRow("Host", row(self.host))
+        form.addRow("Port", row(self.port))
+        form.addRow("", row(self.restart, self.restore))
+        form.addRow("", plain_label(HELP))
+
+        timer = QTimer(self)
+        qconnect(timer.timeout, self._show_status)
+        timer.start(250)
+        self._show_status()
+
+    def show_address(self, address: dict[str, Any], defaults: dict[str, Any]) -> None:
+        self._defaults = defaults
+        self._fill(address)
+
+    def address(self) -> dict[str, Any]:
+        return {"host": self.host.text().strip(), "port": self.port.value()}
+
+    def url(self) -> str:
+        """Where a client on this computer would connect, by the fields as they stand."""
+        host = self.address()["host"].strip("[]")
+        host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.port.value()}/mcp"
+
+    def _fill(self, address: dict[str, Any]) -> None:
+        if address:
+            self.host.setText(address["host"])
+            self.port.setValue(address["port"])
+
+    def _show_status(self) -> None:
+        url, problem = self.server.url, self.server.problem
+        waiting = f"Not running. {problem}" if problem else "Starting…"
+        self.status.setText(f"Running at {url}" if url else waiting)

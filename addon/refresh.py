@@ -1,0 +1,101 @@
+"""Shows our writes in Anki's windows: between leases, and once for a whole burst."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+
+from anki.collection import OpChanges
+from anki.errors import NotFoundError
+from aqt import mw
+from aqt.operations import on_op_finished
+from aqt.qt import QTimer, qconnect
+
+from .bridge import UNKNOWN_CHANGES
+from .editors import Editors
+from .screen import open_browser, open_editors
+
+TICK_MS = 40
+# In seconds: how long writes must have paused, and how long they may put a redraw off.
+QUIET = 0.08
+LONGEST_DELAY = 1.0
+SCHEDULE = ("did", "type", "queue", "due", "ivl", "reps")
+
+
+class Refresher:
+    def __init__(self, editors: Editors, is_free: Callable[[], bool]) -> None:
+        self._editors = editors
+        self._is_free = is_free
+        self._lock = threading.Lock()
+        self._pending: OpChanges | None = None
+        self._first_write = self._last_write = 0.0
+        self._timer = QTimer(mw)
+        self._timer.setInterval(TICK_MS)
+        qconnect(self._timer.timeout, self.run_if_due)
+
+    def add(self, encoded: bytes) -> None:
+        """Called on the worker."""
+        if not encoded:
+            return
+        with self._lock:
+            self._last_write = time.monotonic()
+            if self._pending is None:
+                self._pending, self._first_write = OpChanges(), self._last_write
+                mw.taskman.run_on_main(self._timer.start)
+            if encoded == UNKNOWN_CHANGES:
+                for flag in OpChanges.DESCRIPTOR.fields:
+                    setattr(self._pending, flag.name, True)
+            else:
+                self._pending.MergeFromString(encoded)
+
+    def run_if_due(self) -> None:
+        if not self._is_free():
+            return
+        with self._lock:
+            now, changes = time.monotonic(), self._pending
+            if now < self._last_write + QUIET and now < self._first_write + LONGEST_DELAY:
+                return
+            self._pending = None
+        if changes is not None:
+            self._redraw(changes)
+        if not self._editors.catch_up():
+            self._timer.stop()
+
+    def stop(self) -> None:
+        self._timer.stop()
+
+    def _redraw(self, changes: OpChanges) -> None:
+        # On `note_text` Anki reloads every editor, and what was being typed there is lost.
+        announced = OpChanges()
+        announced.CopyFrom(changes)
+        announced.note_text = changes.note_text and not open_editors()
+        # Naming the reviewer as the cause keeps the card under review where it is.
+        on_op_finished(mw, announced, mw.reviewer)
+
+        # Anki only dims a window that lacks the focus, but the person is watching it.
+        if mw.state == "deckBrowser":
+            mw.deckBrowser.refresh_if_needed()
+        elif mw.state == "overview":
+            mw.overview.refresh_if_needed()
+        elif mw.state == "review" and (needed := _changes_to_reviewed_card(changes)):
+            mw.reviewer.op_executed(needed, None, focused=True)
+        if browser := open_browser():
+            browser.table.redraw_cells()
+            browser.sidebar.refresh_if_needed()
+            if changes.note_text:
+                browser._renderPreview()
+
+
+def _changes_to_reviewed_card(changes: OpChanges) -> OpChanges | None:
+    if not (shown := mw.reviewer.card):
+        return None
+    try:
+        stored = mw.col.get_card(shown.id)
+    except NotFoundError:
+        return OpChanges(study_queues=True)
+    if any(getattr(stored, name) != getattr(shown, name) for name in SCHEDULE):
+        return OpChanges(study_queues=True)
+    if changes.notetype or stored.note().fields != shown.note().fields:
+        return OpChanges(note_text=True)
+    return OpChanges(card=True) if stored.flags != shown.flags else None

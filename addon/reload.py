@@ -1,0 +1,103 @@
+"""Has an editor load its note afresh without losing a keystroke."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Callable
+from typing import Any
+
+from anki.errors import NotFoundError
+from aqt import mw
+from aqt.qt import QApplication, QEvent, QObject, sip
+
+from .screen import open_editors
+
+# In seconds.
+TYPING_PAUSE = 1.0
+RELOAD_TIMEOUT = 8.0
+KEYS = (QEvent.Type.KeyPress, QEvent.Type.KeyRelease, QEvent.Type.InputMethod)
+STEP_DONE = "cardwright:done"
+
+
+class Reload(QObject):
+    """Waits for a pause in the typing, then has one editor save and load its note afresh."""
+
+    def __init__(self, editor: Any, note_id: int) -> None:
+        super().__init__()
+        self.editor = editor
+        self.note_id = note_id
+        self.is_running = self.is_done = False
+        self._held: list[QEvent | None] = []
+        self._next_step: Callable[[], None] | None = None
+        self._input = editor.web.focusProxy() if self._is_shown() else None
+        self._wait_until = time.monotonic()
+        if self._input:
+            self._input.installEventFilter(self)
+            self._wait_until += TYPING_PAUSE if self._input.hasFocus() else 0
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if event and event.type() in KEYS and self.is_running:
+            self._held.append(event.clone())
+            return True
+        if event and event.type() in (*KEYS, QEvent.Type.MouseButtonPress) and not self.is_running:
+            self._wait_until = time.monotonic() + TYPING_PAUSE
+        return False
+
+    def advance(self) -> None:
+        if self.is_done or time.monotonic() < self._wait_until:
+            return
+        if self.is_running:
+            # The page is not answering. Merging still protects both texts meanwhile.
+            self._resume_typing()
+            self._wait_until = time.monotonic() + 4 * RELOAD_TIMEOUT
+            return
+        self.is_running = True
+        self._wait_until = time.monotonic() + RELOAD_TIMEOUT
+        self._run_script("saveNow(1)", then=self._await_saves)
+
+    def _await_saves(self) -> None:
+        mw.taskman.run_in_background(lambda: None, lambda _: self._load())
+
+    def _load(self) -> None:
+        if not self.is_running:
+            return
+        if not self._is_shown() or not mw.col:
+            self._finish()
+        elif not hasattr(self.editor, "note"):  # the newer editor reads the note by itself
+            self._run_script("loadNote({focusTo: null})", then=self._finish)
+        else:
+            try:
+                self.editor.note.load()
+                self.editor.loadNoteKeepingFocus()
+            except NotFoundError:
+                self.editor.set_note(None)
+            self._run_script('require("anki/ui").loaded', then=self._finish)
+
+    def _finish(self) -> None:
+        self.is_done = True
+        self._resume_typing()
+        if self._input and not sip.isdeleted(self._input):
+            self._input.removeEventFilter(self)
+
+    def _resume_typing(self) -> None:
+        self.is_running, self._next_step = False, None
+        held, self._held = self._held, []
+        if self._input and not sip.isdeleted(self._input):
+            for event in held:
+                QApplication.sendEvent(self._input, event)
+
+    def _run_script(self, script: str, then: Callable[[], None]) -> None:
+        if not self._is_shown():
+            return then()
+        self._next_step = then
+        report = f"setTimeout(() => pycmd({json.dumps(STEP_DONE)}))"
+        self.editor.web.eval(f"(async () => {script})().finally(() => {report})")
+
+    def on_script_done(self) -> None:
+        step, self._next_step = self._next_step, None
+        if step:
+            step()
+
+    def _is_shown(self) -> bool:
+        return (self.editor, self.note_id) in open_editors()

@@ -1,0 +1,48 @@
+//! What the add-on's folder holds.
+
+use std::env::consts::{ARCH, EXE_SUFFIX, OS};
+use std::{env, fs};
+
+use cardwright_core::{Context, Result};
+
+use crate::setup::archive::{LICENSE, Member};
+
+macro_rules! embedded {
+    ($($path:literal),* $(,)?) => {
+        &[
+            ("bridge.py", cardwright_engine::BRIDGE_SOURCE),
+            $(($path, include_str!(concat!("../../../../addon/", $path)))),*
+        ]
+    };
+}
+
+const FILES: &[(&str, &str)] = embedded![
+    "__init__.py",
+    "dialog/__init__.py",
+    "dialog/activity.py",
+    "dialog/clients.py",
+    "dialog/permissions.py",
+    "dialog/server.py",
+    "dialog/widgets.py",
+    "editors.py",
+    "gate.py",
+    "host.py",
+    "lifecycle.py",
+    "manifest.json",
+    "notices.py",
+    "program.py",
+    "refresh.py",
+    "reload.py",
+    "screen.py",
+    "server.py",
+    "sync.py",
+    "threads.py",
+];
+
+/// The add-on with this very program. One add-on can hold the programs of several systems.
+pub fn members() -> Result<Vec<Member>> {
+    let program = env::current_exe().and_then(fs::read).could_not("read this program")?;
+    let program = Member::program(format!("bin/{OS}-{ARCH}/cardwright{EXE_SUFFIX}"), program);
+    let texts = FILES.iter().chain(&[("LICENSE", LICENSE)]);
+    Ok(texts.map(|(path, text)| Member::file(*path, *text)).chain([program]).collect())
+}

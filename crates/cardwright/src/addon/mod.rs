@@ -1,0 +1,70 @@
+//! `cardwright addon`: all the thinking behind Anki's add-on, whose Python only relays and draws.
+
+mod adopt;
+mod decks;
+pub mod files;
+mod merge;
+mod settings;
+
+use std::path::PathBuf;
+use std::{io, process, thread};
+
+use cardwright_core::Result;
+use clap::Subcommand;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::exit::{self, Failure};
+use crate::setup::archive;
+
+/// Those without arguments read a JSON request from standard input and print a JSON answer.
+#[derive(Subcommand)]
+pub enum AddonAction {
+    /// Serve HTTP at the address in the settings, until standard input closes
+    Serve { collection: PathBuf },
+    /// Write the file that Anki installs, with this program inside
+    Pack { file: PathBuf },
+    /// Take over the settings of a replaced add-on, if the collection has none of its own
+    Adopt,
+    /// Read the settings, and say what they mean for each deck
+    Load,
+    /// Change unsaved settings as the deck tree asks
+    Edit,
+    /// Check and write the settings
+    Save,
+    /// Combine what was typed into an editor with a change made behind it
+    Merge,
+}
+
+pub fn run(action: AddonAction) -> Result<(), Failure> {
+    match action {
+        AddonAction::Serve { collection } => serve(collection),
+        AddonAction::Pack { file } => Ok(archive::write(&file, files::members()?)?),
+        AddonAction::Adopt => answer(adopt::adopt),
+        AddonAction::Load => answer(settings::load),
+        AddonAction::Edit => answer(decks::edit),
+        AddonAction::Save => answer(settings::save),
+        AddonAction::Merge => answer(|versions| Ok(merge::merge(versions))),
+    }
+}
+
+fn answer<R: DeserializeOwned, A: Serialize>(act: fn(R) -> Result<A>) -> Result<(), Failure> {
+    let respond =
+        || exit::print(serde_json::to_string(&act(serde_json::from_reader(io::stdin().lock())?)?)?);
+    Ok(respond()?)
+}
+
+fn serve(collection: PathBuf) -> Result<(), Failure> {
+    // The pipe closes however Anki ends.
+    thread::spawn(|| {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        process::exit(0);
+    });
+    // Settings that cannot be read close all access, and each call says why.
+    let address = settings::Address::of(&settings::read(&collection).unwrap_or_default());
+    Err(cardwright_core::Error::unavailable(format!(
+        "Nothing to serve at {} yet.",
+        address.joined()
+    ))
+    .into())
+}
