@@ -25,6 +25,8 @@ pub struct Log<'a, R> {
     undoes: Option<ChangeId>,
     saved: Option<Applied<R>>,
     bytes: usize,
+    shortfall: Option<String>,
+    in_doubt: bool,
 }
 
 impl<R: Serialize> Log<'_, R> {
@@ -40,12 +42,35 @@ impl<R: Serialize> Log<'_, R> {
                     .insert((now_millis(), self.client, self.tool, self.summary, self.undoes))?,
             };
             put_record(db, id, &json)?;
+            let (summary, undoes) = match &self.shortfall {
+                Some(shortfall) => (format!("{} ({shortfall})", self.summary), None),
+                None => (self.summary.to_owned(), self.undoes),
+            };
+            db.prepare_cached("update changes set summary = ?, undoes = ? where id = ?")?
+                .execute((summary, undoes, id))?;
             saving.commit()?;
             Ok(id)
         })?;
         self.bytes = json.len();
         self.saved = Some(Applied { change_id, record });
         Ok(())
+    }
+
+    /// For a store that is not atomic: how the records saved from now on fall short of the plan.
+    /// An undo that falls short does not count as one, so it can be tried again.
+    pub fn set_shortfall(&mut self, shortfall: Option<String>) {
+        self.shortfall = shortfall;
+    }
+
+    /// Leaves the entry unfinished, so that the store is asked later what became of it.
+    pub fn leave_in_doubt(&mut self) {
+        self.in_doubt = true;
+    }
+
+    /// Takes back what was saved, because nothing took effect after all.
+    pub fn discard(&mut self) -> Result<()> {
+        let Some(Applied { change_id, .. }) = self.saved.take() else { return Ok(()) };
+        self.journal.with(|db| drop_entry(db, change_id))
     }
 }
 
@@ -69,10 +94,21 @@ impl Journal {
     ) -> Result<Option<Applied<S::Record>>> {
         self.settle(store)?;
         let Proposal { tool, summary, undoes, plan, .. } = proposal;
-        let mut log =
-            Log { journal: self, client, tool, summary, undoes: *undoes, saved: None, bytes: 0 };
+        let mut log = Log {
+            journal: self,
+            client,
+            tool,
+            summary,
+            undoes: *undoes,
+            saved: None,
+            bytes: 0,
+            shortfall: None,
+            in_doubt: false,
+        };
         store.apply(plan, &mut log)?;
-        if let Some(Applied { change_id, .. }) = log.saved {
+        if let Some(Applied { change_id, .. }) = log.saved
+            && !log.in_doubt
+        {
             // The change is made whatever happens here; an entry left unfinished is settled later.
             let _ = self.with(|db| {
                 finish(db, change_id)?;
@@ -94,11 +130,15 @@ impl Journal {
             let json = record.map(|record| serde_json::to_string(&record)).transpose()?;
             self.with(|db| match json {
                 Some(json) => put_record(db, id, &json).and_then(|()| finish(db, id)),
-                None => db.execute("delete from changes where id = ?", [id]).map(drop),
+                None => drop_entry(db, id),
             })?;
         }
         Ok(())
     }
+}
+
+fn drop_entry(db: &Connection, id: ChangeId) -> rusqlite::Result<()> {
+    db.execute("delete from changes where id = ?", [id]).map(drop)
 }
 
 fn put_record(db: &Connection, id: ChangeId, json: &str) -> rusqlite::Result<()> {
