@@ -10,9 +10,10 @@ mod setup;
 use std::process::ExitCode;
 
 use cardwright_core::Error;
+use cardwright_mochi::Mochi;
 use clap::{CommandFactory, Parser};
 
-use crate::cli::{Cli, Command};
+use crate::cli::{Cli, Command, Product};
 use crate::exit::Failure;
 
 fn main() -> ExitCode {
@@ -23,9 +24,8 @@ fn run(command: Command) -> Result<(), Failure> {
     match command {
         // serve::run(Anki::new(source, options.scope.read_only), Product::Anki, options)
         Command::Anki { .. } => Err(Error::unavailable("The Anki tools are not built yet.").into()),
-        // serve::run(Mochi::from_env(options.scope.read_only)?, Product::Mochi, options)
-        Command::Mochi { .. } => {
-            Err(Error::unavailable("The Mochi tools are not built yet.").into())
+        Command::Mochi { options } => {
+            serve::run(Mochi::from_env(options.scope.read_only)?, Product::Mochi, options)
         }
         Command::Setup(options) => Ok(setup::run(&options)?),
         Command::Addon { action } => addon::run(action),

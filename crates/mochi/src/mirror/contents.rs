@@ -1,0 +1,86 @@
+//! The mirror in memory, ready to be searched.
+
+use std::collections::{BTreeMap, HashMap};
+
+use cardwright_core::names::fold;
+use cardwright_core::ranking::Index;
+use chrono::DateTime;
+use rusqlite::Transaction;
+use serde::de::DeserializeOwned;
+
+use super::database;
+use crate::api::{Card, Deck, Id, Object, Template};
+use crate::markdown::tags;
+
+#[derive(Default)]
+pub struct Contents {
+    pub cards: HashMap<Id, Box<Entry>>,
+    pub decks: BTreeMap<Id, Deck>,
+    pub templates: HashMap<Id, Template>,
+    pub index: Index<Id>,
+    identity: i64,
+    revision: i64,
+}
+
+pub struct Entry {
+    pub card: Card,
+    /// The text in the form that is compared.
+    pub folded: String,
+    pub tag_keys: Vec<String>,
+    pub created: Option<i64>,
+}
+
+impl Contents {
+    /// Takes in whatever any process has stored since the last time.
+    pub fn catch_up(&mut self, db: &Transaction) -> rusqlite::Result<()> {
+        let status = database::status(db)?;
+        if status.identity != self.identity {
+            *self = Self { identity: status.identity, ..Self::default() };
+        }
+        let mut changed =
+            db.prepare_cached("select kind, id, json from objects where revision > ?")?;
+        let mut rows = changed.query([self.revision])?;
+        while let Some(row) = rows.next()? {
+            let Some(id) = Id::parse(row.get_ref(1)?.as_str()?) else { continue };
+            let json = row.get_ref(2)?.as_str_or_null()?;
+            match row.get_ref(0)?.as_str()? {
+                Card::COLLECTION => self.set_card(id, parse(json)),
+                Deck::COLLECTION => {
+                    self.decks.remove(&id);
+                    self.decks.extend(parse(json).map(|deck| (id, deck)));
+                }
+                _ => {
+                    self.templates.remove(&id);
+                    self.templates.extend(parse(json).map(|template| (id, template)));
+                }
+            }
+        }
+        self.revision = status.revision;
+        Ok(())
+    }
+
+    fn set_card(&mut self, id: Id, card: Option<Card>) {
+        let Some(card) = card else {
+            self.index.remove(&id);
+            self.cards.remove(&id);
+            return;
+        };
+        let text = card.state.text();
+        self.index.insert(id.clone(), &text);
+        let entry = Entry {
+            folded: fold(&text),
+            tag_keys: card.tags().iter().map(|tag| tags::key(tag)).collect(),
+            created: card.created_at.as_deref().and_then(millis),
+            card,
+        };
+        self.cards.insert(id, Box::new(entry));
+    }
+}
+
+pub fn millis(time: &str) -> Option<i64> {
+    DateTime::parse_from_rfc3339(time).ok().map(|time| time.timestamp_millis())
+}
+
+fn parse<T: DeserializeOwned>(json: Option<&str>) -> Option<T> {
+    serde_json::from_str(json?).ok()
+}

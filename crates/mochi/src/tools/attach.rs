@@ -1,0 +1,161 @@
+//! Attaching a picture, a sound or a video to a card.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use cardwright_core::changes::Proposal;
+use cardwright_core::{Error, Result, names};
+use cardwright_server::{Call, Effect, Reply, Tool};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::outcome::{apply_or_hold, single};
+use crate::Mochi;
+use crate::api::{CardState, Id, Template, field_text};
+use crate::changes::{Exclusive, Step, Upload};
+use crate::markdown::sides;
+use crate::settings::fingerprint;
+
+/// Mochi's own limit, as its clients report it.
+const LARGEST_MEGABYTES: usize = 5;
+const LARGEST_BYTES: usize = LARGEST_MEGABYTES << 20;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Attach {
+    card_id: Id,
+    /// A file on this computer.
+    path: Option<String>,
+    /// Base64, in place of path.
+    data: Option<String>,
+    /// With data: a file name, for its extension.
+    name: Option<String>,
+    /// The side that shows it, from 1. Default: the last.
+    #[schemars(range(min = 1))]
+    side: Option<usize>,
+    /// For a template card: the field that shows it.
+    field: Option<String>,
+}
+
+pub fn tools() -> Vec<Tool<Mochi>> {
+    let description = "Attach a picture, sound or video of up to 5 MB, and show it on the card.";
+    vec![Tool::new("attach_file", Effect::Add, description, attach_file)]
+}
+
+fn attach_file(mochi: &Mochi, call: &Call, attach: Attach) -> Result<Reply> {
+    mochi.policy()?.check_write()?;
+    let upload = load(call, &attach)?;
+    let name = upload.name.clone();
+    let markup = format!("![](@media/{name})");
+    let mut session = Exclusive::writing(mochi, call)?;
+    let card = session.card(&attach.card_id)?;
+    let mut after = card.state.clone();
+    if !after.text().contains(&markup) {
+        match session.template_of(&after)? {
+            Some(template) => show_in_field(&mut after, &template, attach.field, &markup)?,
+            None => show_on_side(&mut after, attach.side, &markup)?,
+        }
+    }
+    let upload = Some(upload).filter(|_| !card.attachments.contains(&name));
+    let summary = format!("Attach {name} to card {}", card.id);
+    let steps = vec![Step::EditCard { id: card.id, before: card.state, after, upload }];
+    let proposal = Proposal::new("attach_file", summary, steps.into());
+    Reply::json(&apply_or_hold(&mut session, &proposal, false, |report| {
+        single(report, |_| json!({"name": name, "markup": markup}))
+    })?)
+}
+
+/// The file is named after its bytes: Mochi is strict about names, and a repeat changes nothing.
+fn load(call: &Call, attach: &Attach) -> Result<Upload> {
+    let (bytes, (extension, mime)) = match (&attach.path, &attach.data, &attach.name) {
+        (Some(_), None, _) if call.is_remote() => {
+            return Err(Error::denied("A remote client cannot name local files. Give data."));
+        }
+        (Some(path), None, _) => {
+            // A link's own name says nothing of what it leads to.
+            let real = expanded(path).canonicalize().map_err(|error| unreadable(path, &error))?;
+            let kind = media_type(&real)?;
+            (read(&real).map_err(|error| unreadable(path, &error))?, kind)
+        }
+        (None, Some(data), Some(name)) => (decode(data)?, media_type(Path::new(name))?),
+        _ => return Err(Error::invalid("Give either path, or data with a name such as map.png.")),
+    };
+    if !(1..=LARGEST_BYTES).contains(&bytes.len()) {
+        return Err(Error::invalid(format!(
+            "The file is empty, or larger than the {LARGEST_MEGABYTES} MB that Mochi takes."
+        )));
+    }
+    let name = format!("{}.{extension}", fingerprint(&bytes));
+    Ok(Upload { name, mime, base64: BASE64_STANDARD.encode(bytes) })
+}
+
+fn expanded(path: &str) -> PathBuf {
+    let in_home = path.strip_prefix("~/").zip(std::env::home_dir());
+    in_home.map_or_else(|| path.into(), |(rest, home)| home.join(rest))
+}
+
+fn read(path: &Path) -> std::io::Result<Vec<u8>> {
+    if !path.is_file() {
+        return Err(std::io::Error::other("it is not a file"));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?.take(LARGEST_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn unreadable(path: &str, error: &std::io::Error) -> Error {
+    Error::invalid(format!("Could not read {path}: {error}."))
+}
+
+fn decode(data: &str) -> Result<Vec<u8>> {
+    let bare = data.split_once(";base64,").map_or(data, |(_, bare)| bare);
+    let joined: String = bare.split_whitespace().collect();
+    BASE64_STANDARD
+        .decode(joined)
+        .map_err(|error| Error::invalid(format!("data is not base64: {error}")))
+}
+
+/// Only media leaves the computer, so that no card's text can ask for someone's documents.
+fn media_type(path: &Path) -> Result<(String, String)> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let mime = mime_guess::from_ext(&extension).first_raw().unwrap_or_default();
+    // `.ts` is far more often source code than video.
+    if extension != "ts" && ["image/", "audio/", "video/"].iter().any(|it| mime.starts_with(it)) {
+        return Ok((extension, mime.to_owned()));
+    }
+    Err(Error::invalid("Only a picture, sound or video can be attached, such as .png or .mp3."))
+}
+
+fn show_on_side(card: &mut CardState, side: Option<usize>, markup: &str) -> Result<()> {
+    let sides = sides::split(&card.content);
+    let index = side.unwrap_or(sides.len()).saturating_sub(1);
+    let Some(text) = sides.get(index) else {
+        return Err(Error::invalid(format!(
+            "The card has {}.",
+            names::counted(sides.len(), "side")
+        )));
+    };
+    card.content = sides::replace(&card.content, index, &format!("{text}\n\n{markup}"))?;
+    Ok(())
+}
+
+fn show_in_field(
+    card: &mut CardState,
+    template: &Template,
+    field: Option<String>,
+    markup: &str,
+) -> Result<()> {
+    let Some(field) = field.and_then(|name| template.field_named(&name)) else {
+        let fields = names::quoted(template.fields.iter().map(|field| &field.name));
+        return Err(Error::invalid(format!(
+            "This is a template card. Give field: one of {fields}."
+        )));
+    };
+    let text = card.fields.get(&field.id).map(field_text).unwrap_or_default();
+    card.set_field(&field.id, format!("{text}\n{markup}").trim_start().into());
+    Ok(())
+}

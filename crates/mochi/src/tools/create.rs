@@ -1,0 +1,207 @@
+//! Previewing new cards.
+
+use std::collections::HashMap;
+
+use cardwright_core::changes::Proposal;
+use cardwright_core::names::{self, counted, fold};
+use cardwright_core::{Error, Result};
+use cardwright_server::{Call, Effect, Reply, Tool};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::edit::{Fields, set_fields, set_manual_tags};
+use super::outcome::{SHOWN_IN_PREVIEW, joined, listed};
+use super::{LARGEST_BATCH, apply};
+use crate::Mochi;
+use crate::api::{CardState, Id, Template};
+use crate::changes::Step;
+use crate::markdown::cut;
+use crate::mirror::Need;
+use crate::present::{self, SNIPPET, add_if};
+use crate::session::Session;
+
+const SIMILAR_SHOWN: usize = 3;
+const LEAST_SIMILARITY: f32 = 0.6;
+const CARD_IN_A_LIST: usize = 400;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Destination {
+    deck_id: Option<Id>,
+    /// The deck's name, in place of deckId.
+    deck: Option<String>,
+    /// Name or id, for cards given as fields. Default: the deck's template.
+    #[schemars(extend("x-aliases" = ["templateId"]))]
+    template: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct NewCard {
+    /// Markdown, with a line of --- between sides.
+    content: Option<String>,
+    /// Values by field name, in place of content.
+    fields: Option<Fields>,
+    tags: Option<Vec<String>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct CreateOne {
+    #[serde(flatten)]
+    destination: Destination,
+    #[serde(flatten)]
+    card: NewCard,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct CreateMany {
+    #[serde(flatten)]
+    destination: Destination,
+    #[schemars(length(min = 1, max = LARGEST_BATCH))]
+    cards: Vec<NewCard>,
+    /// Added to every card.
+    tags: Option<Vec<String>>,
+}
+
+/// A destination, looked up.
+struct Target {
+    deck: Id,
+    label: String,
+    template: Option<Template>,
+    template_was_named: bool,
+}
+
+pub fn tools() -> Vec<Tool<Mochi>> {
+    let one = "Preview a new card, plain or from a template. Warns of similar cards.";
+    let many = "Preview many new cards for one deck. Warns of similar cards.";
+    vec![
+        Tool::new("create_card_preview", Effect::Read, one, preview_one),
+        Tool::new("create_cards_preview", Effect::Read, many, preview_many),
+    ]
+}
+
+fn preview_one(mochi: &Mochi, call: &Call, new: CreateOne) -> Result<Reply> {
+    let mut session = Session::planning(mochi, call)?;
+    let target = Target::find(&mut session, &new.destination, new.card.fields.is_some())?;
+    let state = target.card(new.card, &[])?;
+    let summary = format!("Add a card to '{}'", target.label);
+    let mut shown = json!({"preview": format!("{summary}:\n{}", target.show(&state))});
+    let steps = vec![Step::CreateCard { id: None, state: state.clone() }];
+    let ticket = apply::CREATE.hold(&mut session, summary, steps)?;
+    for similar in similar_to(&mut session, &[state], &mut shown) {
+        add_if(&mut shown, !similar.is_empty(), "similar", similar);
+    }
+    Reply::json(&joined(shown, ticket))
+}
+
+fn preview_many(mochi: &Mochi, call: &Call, new: CreateMany) -> Result<Reply> {
+    let mut session = Session::planning(mochi, call)?;
+    let has_fields = new.cards.iter().any(|card| card.fields.is_some());
+    let target = Target::find(&mut session, &new.destination, has_fields)?;
+    let shared_tags = new.tags.unwrap_or_default();
+    let states = new.cards.into_iter().zip(1..).map(|(card, number): (_, usize)| {
+        target.card(card, &shared_tags).map_err(|error| error.about(format!("Card {number}")))
+    });
+    let states = states.collect::<Result<Vec<_>>>()?;
+
+    let summary = format!("Add {} to '{}'", counted(states.len(), "card"), target.label);
+    let entries = states.iter().enumerate().map(|(index, state)| {
+        format!("{}. {}", index + 1, cut(&target.show(state), CARD_IN_A_LIST))
+    });
+    let mut shown = json!({"preview": format!("{summary}:\n\n{}", listed(entries))});
+    let steps = states.iter().map(|state| Step::CreateCard { id: None, state: state.clone() });
+    let proposal = Proposal::new("create_cards", summary, steps.collect::<Vec<_>>().into());
+    let ticket = session.hold(&proposal, "apply_change")?;
+
+    let mut first_with_text = HashMap::new();
+    let mut warnings = Vec::new();
+    let similar = similar_to(&mut session, &states, &mut shown);
+    for ((state, similar), number) in states.iter().zip(similar).zip(1_usize..) {
+        let first = *first_with_text.entry(fold(&state.text())).or_insert(number);
+        if first != number {
+            warnings.push(json!({"card": number, "repeatsCard": first}));
+        } else if !similar.is_empty() {
+            warnings.push(json!({"card": number, "existing": similar}));
+        }
+    }
+    add_if(&mut shown, warnings.len() > SHOWN_IN_PREVIEW, "similarCount", warnings.len());
+    warnings.truncate(SHOWN_IN_PREVIEW);
+    add_if(&mut shown, !warnings.is_empty(), "similar", warnings);
+    Reply::json(&joined(shown, ticket))
+}
+
+/// For each new card, the existing ones like it. A mirror that lags adds a warning to `shown`.
+fn similar_to(session: &mut Session, cards: &[CardState], shown: &mut Value) -> Vec<Vec<Value>> {
+    let view = session.mochi.mirror.view(session, Need::Hint);
+    let caveat = view.as_ref().map_or_else(|error| Some(error.to_string()), |view| view.caveat());
+    if let Some(caveat) = caveat {
+        shown["warning"] = json!(format!("The check for similar cards is incomplete. {caveat}"));
+    }
+    let Ok(view) = view else { return vec![Vec::new(); cards.len()] };
+    let similar = |new: &CardState| {
+        let is_live = |card: &CardState| !view.decks.is_trashed(card);
+        let hits = view.ranked(&new.text(), SIMILAR_SHOWN, |entry| is_live(&entry.card.state));
+        let close = hits.into_iter().filter(|(_, score)| *score >= LEAST_SIMILARITY);
+        let cards = close.map(|(entry, _)| &entry.card).map(|card| {
+            let preview = cut(&card.state.text(), SNIPPET);
+            json!({"id": card.id, "deckId": card.state.deck_id, "preview": preview})
+        });
+        cards.collect()
+    };
+    cards.iter().map(similar).collect()
+}
+
+impl Target {
+    fn find(session: &mut Session, destination: &Destination, has_fields: bool) -> Result<Self> {
+        let node = match (&destination.deck_id, &destination.deck) {
+            (Some(id), None) => session.deck(id)?,
+            (None, Some(name)) => session.every_deck()?.find(name)?,
+            _ => return Err(Error::invalid("Give the deck as either deckId or deck (its name).")),
+        };
+        let (deck, label) = (node.deck.id.clone(), node.label.clone());
+        let default = node.deck.template_id.as_ref().filter(|_| has_fields).map(Id::to_string);
+        let wanted = destination.template.clone().or(default);
+        let template = wanted.map(|wanted| session.template_named(&wanted)).transpose()?;
+        if template.is_none() && has_fields {
+            let templates = session.mochi.api.all::<Template>()?;
+            return Err(Error::invalid(format!(
+                "'{label}' has no template of its own. Give content for a plain card, or a \
+                 template from: [{}].",
+                names::quoted(templates.iter().map(|template| &template.name))
+            )));
+        }
+        Ok(Self { deck, label, template, template_was_named: destination.template.is_some() })
+    }
+
+    fn card(&self, new: NewCard, shared_tags: &[String]) -> Result<CardState> {
+        let mut card = CardState { deck_id: Some(self.deck.clone()), ..CardState::default() };
+        let content = new.content.filter(|content| !content.trim().is_empty());
+        match (content, new.fields.zip(self.template.as_ref())) {
+            (Some(content), None) if !self.template_was_named => card.content = content,
+            (None, Some((fields, template))) => {
+                card.template_id = Some(template.id.clone());
+                set_fields(&mut card, template, fields)?;
+            }
+            (None, None) => {}
+            _ => {
+                return Err(Error::invalid(
+                    "A template card shows its fields, not its content. Give fields alone, or \
+                     content without a template.",
+                ));
+            }
+        }
+        if card.content.is_empty() && card.fields.is_empty() {
+            return Err(Error::invalid("The card is empty. Give content or fields."));
+        }
+        set_manual_tags(&mut card, &[shared_tags, &new.tags.unwrap_or_default()].concat())?;
+        Ok(card)
+    }
+
+    fn show(&self, card: &CardState) -> String {
+        let mut shown = present::body(card, self.template.as_ref());
+        if !card.manual_tags.is_empty() {
+            shown += &format!("\nTags: {}", card.manual_tags.join(", "));
+        }
+        shown
+    }
+}

@@ -1,0 +1,240 @@
+//! Previewing edits to the text of cards.
+
+use std::collections::{BTreeMap, HashSet};
+
+use cardwright_core::names::{self, counted};
+use cardwright_core::{Error, Result, diff};
+use cardwright_server::{Call, Effect, Reply, Tool};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::outcome::{joined, listed};
+use super::{LARGEST_BATCH, apply};
+use crate::Mochi;
+use crate::api::{Card, CardState, Id, Template, field_text};
+use crate::changes::Step;
+use crate::markdown::{sides, slots, tags};
+use crate::present;
+use crate::session::Session;
+
+const DIFF_IN_A_LIST: usize = 1_500;
+
+/// Values by field name.
+pub type Fields = BTreeMap<String, String>;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Rewrite {
+    card_id: Id,
+    /// The whole new Markdown.
+    content: String,
+    /// Replaces the manual tags. Omit to keep them.
+    tags: Option<Vec<String>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Amend {
+    card_id: Id,
+    question: Option<String>,
+    answer: Option<String>,
+    /// For a template card: new values by field name.
+    fields: Option<Fields>,
+    /// Replaces the manual tags. Omit to keep them.
+    tags: Option<Vec<String>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Rewrites {
+    #[schemars(length(max = LARGEST_BATCH))]
+    updates: Vec<Rewrite>,
+}
+
+struct Edit {
+    card: Card,
+    after: CardState,
+    template: Option<Template>,
+}
+
+pub fn tools() -> Vec<Tool<Mochi>> {
+    vec![
+        Tool::new(
+            "update_card_preview",
+            Effect::Read,
+            "Preview replacing a card's whole content.",
+            |mochi, call, given| preview_one(mochi, call, |session| Edit::rewrite(session, given)),
+        ),
+        Tool::new(
+            "update_card_fields_preview",
+            Effect::Read,
+            "Preview changing a card's question, answer, fields or tags. The rest is kept.",
+            |mochi, call, given| preview_one(mochi, call, |session| Edit::amend(session, given)),
+        ),
+        Tool::new(
+            "update_cards_batch_preview",
+            Effect::Read,
+            "Preview replacing the content of several cards.",
+            preview_batch,
+        ),
+    ]
+}
+
+fn preview_one(
+    mochi: &Mochi,
+    call: &Call,
+    plan: impl FnOnce(&mut Session) -> Result<Edit>,
+) -> Result<Reply> {
+    let mut session = Session::planning(mochi, call)?;
+    let edit = plan(&mut session)?;
+    let shown = json!({
+        "original": present::body(&edit.card.state, edit.template.as_ref()),
+        "proposed": present::body(&edit.after, edit.template.as_ref()),
+        "diff": edit.difference(),
+        "hasChanges": edit.has_changes(),
+    });
+    let summary = format!("Edit card {}", edit.card.id);
+    Reply::json(&joined(shown, apply::UPDATE.hold(&mut session, summary, vec![edit.step()])?))
+}
+
+fn preview_batch(mochi: &Mochi, call: &Call, Rewrites { updates }: Rewrites) -> Result<Reply> {
+    let mut named = HashSet::new();
+    if let Some(twice) = updates.iter().find(|update| !named.insert(&update.card_id)) {
+        let id = &twice.card_id;
+        return Err(Error::invalid(format!("Card {id} is named twice. Give one update a card.")));
+    }
+    let mut session = Session::planning(mochi, call)?;
+    let mut edits = Vec::new();
+    for update in updates {
+        session.advance("Reading cards")?;
+        edits.push(Edit::rewrite(&mut session, update)?);
+    }
+    let changed: Vec<&Edit> = edits.iter().filter(|edit| edit.has_changes()).collect();
+    let summary = format!("Edit {}", counted(changed.len(), "card"));
+    let entries = changed
+        .iter()
+        .map(|edit| format!("Card {}:\n{}", edit.card.id, abridged(&edit.difference())));
+    let preview = format!("{summary}:\n\n{}", listed(entries));
+    let shown = json!({"preview": preview, "hasChanges": !changed.is_empty()});
+    let steps = edits.iter().map(Edit::step).collect();
+    Reply::json(&joined(shown, apply::BATCH.hold(&mut session, summary, steps)?))
+}
+
+/// A long diff loses its unchanged lines first, and then its middle.
+pub fn abridged(difference: &str) -> String {
+    if difference.len() <= DIFF_IN_A_LIST {
+        return difference.to_owned();
+    }
+    let changed: Vec<_> = difference.lines().filter(|line| !line.starts_with(' ')).collect();
+    diff::shorten(&changed.join("\n"), DIFF_IN_A_LIST)
+}
+
+impl Edit {
+    fn open(session: &mut Session, id: &Id) -> Result<Self> {
+        let card = session.card(id)?;
+        Ok(Self { after: card.state.clone(), template: session.template_of(&card.state)?, card })
+    }
+
+    fn rewrite(session: &mut Session, rewrite: Rewrite) -> Result<Self> {
+        let mut edit = Self::open(session, &rewrite.card_id)?;
+        if rewrite.content != edit.after.content {
+            if let Some(template) = &edit.template {
+                return Err(edit.needs_fields(template, "does not show its content"));
+            } else if rewrite.content.trim().is_empty() {
+                return Err(Error::invalid(format!(
+                    "That would leave card {} empty. To remove it, use delete_card.",
+                    edit.card.id
+                )));
+            }
+            edit.after.content = rewrite.content;
+        }
+        edit.with_tags(rewrite.tags)
+    }
+
+    fn amend(session: &mut Session, amend: Amend) -> Result<Self> {
+        let mut edit = Self::open(session, &amend.card_id)?;
+        for (index, side) in [amend.question, amend.answer].into_iter().enumerate() {
+            side.map_or(Ok(()), |side| edit.set_side(index, side))?;
+        }
+        match (amend.fields, &edit.template) {
+            (Some(fields), Some(template)) => set_fields(&mut edit.after, template, fields)?,
+            (Some(fields), None) if !fields.is_empty() => {
+                return Err(Error::invalid("This card has no template. Give question or answer."));
+            }
+            _ => {}
+        }
+        edit.with_tags(amend.tags)
+    }
+
+    fn set_side(&mut self, index: usize, text: String) -> Result<()> {
+        let Some(template) = &self.template else {
+            if self.after.template_id.is_some() && !self.after.fields.is_empty() {
+                return Err(Error::invalid("This card's template is gone. Edit it in Mochi."));
+            }
+            self.after.content = sides::replace(&self.after.content, index, &text)?;
+            return Ok(());
+        };
+        match slots::by_side(template).get(index).map(Vec::as_slice) {
+            Some([field]) => self.after.set_field(&field.id, text.into()),
+            _ => return Err(self.needs_fields(template, "has no single field on that side")),
+        }
+        Ok(())
+    }
+
+    fn needs_fields(&self, template: &Template, because: &str) -> Error {
+        Error::invalid(format!(
+            "Card {} uses the template '{}', which {because}. Call update_card_fields_preview \
+             with fields from: {}.",
+            self.card.id,
+            template.name,
+            names::quoted(template.fields.iter().map(|field| &field.name))
+        ))
+    }
+
+    fn with_tags(mut self, tags: Option<Vec<String>>) -> Result<Self> {
+        tags.map_or(Ok(()), |tags| set_manual_tags(&mut self.after, &tags))?;
+        Ok(self)
+    }
+
+    fn has_changes(&self) -> bool {
+        self.after != self.card.state
+    }
+
+    fn difference(&self) -> String {
+        present::difference(&self.card.state, &self.after, self.template.as_ref())
+    }
+
+    fn step(&self) -> Step {
+        Step::card_becomes(&self.card, self.after.clone())
+    }
+}
+
+pub fn set_fields(card: &mut CardState, template: &Template, fields: Fields) -> Result<()> {
+    let mut named = HashSet::new();
+    for (name, text) in fields {
+        let known = || template.fields.iter().map(|field| field.name.as_str());
+        let field = template.field_named(&name);
+        let field = field.ok_or_else(|| names::not_found("Field", &name, known()))?;
+        if !named.insert(&field.id) {
+            return Err(Error::invalid(format!("The field '{}' is given twice.", field.name)));
+        }
+        if card.fields.get(&field.id).map(field_text).as_ref() != Some(&text) {
+            // As text, "false" would still switch a template's section on.
+            let flag = text.trim().to_lowercase().parse().ok().filter(|_| field.kind == "boolean");
+            card.set_field(&field.id, flag.map_or(Value::String(text), Value::Bool));
+        }
+    }
+    Ok(())
+}
+
+/// A model sends back the tags that it read, inline ones included; those stay in the text alone.
+pub fn set_manual_tags(card: &mut CardState, wanted: &[String]) -> Result<()> {
+    let (inline, manual) = (tags::keys(card.inline_tags()), tags::keys(&card.manual_tags));
+    let mut wanted = tags::clean(wanted)?;
+    wanted.retain(|tag| manual.contains(&tags::key(tag)) || !inline.contains(&tags::key(tag)));
+    let as_set = |tags: &[String]| tags.iter().cloned().collect::<HashSet<_>>();
+    if as_set(&wanted) != as_set(&card.manual_tags) {
+        card.manual_tags = wanted;
+    }
+    Ok(())
+}
