@@ -3,6 +3,7 @@
 pub mod changes;
 pub mod diff;
 mod error;
+pub mod media;
 pub mod names;
 pub mod policy;
 pub mod ranking;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use cardwright_core::changes::Proposal;
-use cardwright_core::{Error, Result, names};
+use cardwright_core::{Error, Result, media, names};
 use cardwright_server::{Call, Effect, Reply, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -32,8 +32,6 @@ struct Attach {
     path: Option<String>,
     /// Base64, in place of path.
     data: Option<String>,
-    /// With data: a file name, for its extension.
-    name: Option<String>,
     /// The side that shows it, from 1. Default: the last.
     #[schemars(range(min = 1))]
     side: Option<usize>,
@@ -71,26 +69,23 @@ fn attach_file(mochi: &Mochi, call: &Call, attach: Attach) -> Result<Reply> {
 
 /// The file is named after its bytes: Mochi is strict about names, and a repeat changes nothing.
 fn load(call: &Call, attach: &Attach) -> Result<Upload> {
-    let (bytes, (extension, mime)) = match (&attach.path, &attach.data, &attach.name) {
-        (Some(_), None, _) if call.is_remote() => {
+    let bytes = match (&attach.path, &attach.data) {
+        (Some(_), None) if call.is_remote() => {
             return Err(Error::denied("A remote client cannot name local files. Give data."));
         }
-        (Some(path), None, _) => {
-            // A link's own name says nothing of what it leads to.
-            let real = expanded(path).canonicalize().map_err(|error| unreadable(path, &error))?;
-            let kind = media_type(&real)?;
-            (read(&real).map_err(|error| unreadable(path, &error))?, kind)
-        }
-        (None, Some(data), Some(name)) => (decode(data)?, media_type(Path::new(name))?),
-        _ => return Err(Error::invalid("Give either path, or data with a name such as map.png.")),
+        (Some(path), None) => read(&expanded(path))
+            .map_err(|error| Error::invalid(format!("Could not read {path}: {error}.")))?,
+        (None, Some(data)) => decode(data)?,
+        _ => return Err(Error::invalid("Give either path or data.")),
     };
-    if !(1..=LARGEST_BYTES).contains(&bytes.len()) {
+    if bytes.len() > LARGEST_BYTES {
         return Err(Error::invalid(format!(
-            "The file is empty, or larger than the {LARGEST_MEGABYTES} MB that Mochi takes."
+            "The file is larger than the {LARGEST_MEGABYTES} MB that Mochi takes."
         )));
     }
-    let name = format!("{}.{extension}", fingerprint(&bytes));
-    Ok(Upload { name, mime, base64: BASE64_STANDARD.encode(bytes) })
+    let kind = media::identify(&bytes)?;
+    let name = format!("{}.{}", fingerprint(&bytes), kind.extensions[0]);
+    Ok(Upload { name, mime: kind.mime.to_owned(), base64: BASE64_STANDARD.encode(bytes) })
 }
 
 fn expanded(path: &str) -> PathBuf {
@@ -99,16 +94,12 @@ fn expanded(path: &str) -> PathBuf {
 }
 
 fn read(path: &Path) -> std::io::Result<Vec<u8>> {
-    if !path.is_file() {
+    if !path.metadata()?.is_file() {
         return Err(std::io::Error::other("it is not a file"));
     }
     let mut bytes = Vec::new();
     File::open(path)?.take(LARGEST_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-fn unreadable(path: &str, error: &std::io::Error) -> Error {
-    Error::invalid(format!("Could not read {path}: {error}."))
 }
 
 fn decode(data: &str) -> Result<Vec<u8>> {
@@ -117,17 +108,6 @@ fn decode(data: &str) -> Result<Vec<u8>> {
     BASE64_STANDARD
         .decode(joined)
         .map_err(|error| Error::invalid(format!("data is not base64: {error}")))
-}
-
-/// Only media leaves the computer, so that no card's text can ask for someone's documents.
-fn media_type(path: &Path) -> Result<(String, String)> {
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let mime = mime_guess::from_ext(&extension).first_raw().unwrap_or_default();
-    // `.ts` is far more often source code than video.
-    if extension != "ts" && ["image/", "audio/", "video/"].iter().any(|it| mime.starts_with(it)) {
-        return Ok((extension, mime.to_owned()));
-    }
-    Err(Error::invalid("Only a picture, sound or video can be attached, such as .png or .mp3."))
 }
 
 fn show_on_side(card: &mut CardState, side: Option<usize>, markup: &str) -> Result<()> {
