@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use cardwright_core::Result;
+use cardwright_engine::Source;
 use clap::builder::FalseyValueParser;
 use clap::{Args, Parser, Subcommand};
 use clap_complete::Shell;
@@ -55,6 +57,17 @@ pub struct CollectionChoice {
     /// A small built-in collection, to try things on
     #[arg(long)]
     pub demo: bool,
+}
+
+impl CollectionChoice {
+    pub fn source(self) -> Result<Source> {
+        match (self.collection, self.profile) {
+            (Some(file), _) => Ok(Source::Collection(file)),
+            (_, Some(name)) => Ok(Source::Profile(name)),
+            _ if self.demo => cardwright_anki::demo::source(),
+            _ => Ok(Source::LastUsed),
+        }
+    }
 }
 
 #[derive(Args)]

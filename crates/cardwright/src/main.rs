@@ -9,7 +9,7 @@ mod setup;
 
 use std::process::ExitCode;
 
-use cardwright_core::Error;
+use cardwright_anki::Anki;
 use cardwright_mochi::Mochi;
 use clap::{CommandFactory, Parser};
 
@@ -22,8 +22,11 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<(), Failure> {
     match command {
-        // serve::run(Anki::new(source, options.scope.read_only), Product::Anki, options)
-        Command::Anki { .. } => Err(Error::unavailable("The Anki tools are not built yet.").into()),
+        Command::Anki { collection, options } => serve::run(
+            Anki::new(collection.source()?, options.scope.read_only),
+            Product::Anki,
+            options,
+        ),
         Command::Mochi { options } => {
             serve::run(Mochi::from_env(options.scope.read_only)?, Product::Mochi, options)
         }

@@ -19,6 +19,11 @@ pub fn fold(name: &str) -> String {
     UniCase::unicode(name.nfd().collect::<String>()).to_folded_case().nfc().collect()
 }
 
+/// The Unicode form in which Anki stores text.
+pub fn composed(text: &str) -> String {
+    text.nfc().collect()
+}
+
 /// The candidates most like `wanted`, best first.
 pub fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let wanted: String = fold(wanted).chars().take(COMPARED_CHARS).collect();

@@ -1,0 +1,104 @@
+//! Suspending, rescheduling and resetting cards.
+
+use cardwright_core::Result;
+use cardwright_core::names::counted;
+use cardwright_server::Effect;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::changes::count_cards;
+use crate::collection::plan::{Plan, Step};
+use crate::collection::{Card, CardSelector, Session, Writable, queue};
+use crate::declare::Declaration;
+
+pub const SUSPEND_CARDS: Declaration = Declaration::new(
+    "suspend_cards",
+    Effect::Change,
+    "Suspend or unsuspend cards. For whole notes use the query 'nid:1,2'.",
+    |tool| tool.writes(suspend_cards),
+)
+.finished_by(count_cards);
+
+pub const RESCHEDULE_CARDS: Declaration = Declaration::new(
+    "reschedule_cards",
+    Effect::Change,
+    "Make cards due `days` from today (0 is today). New cards become review cards, and suspended \
+     ones are unsuspended.",
+    |tool| tool.writes(reschedule_cards),
+)
+.finished_by(count_cards);
+
+pub const FORGET_CARDS: Declaration = Declaration::new(
+    "forget_cards",
+    Effect::Change,
+    "Reset cards to new, at the end of the new queue. Their history is kept.",
+    |tool| tool.writes(forget_cards),
+)
+.finished_by(count_cards);
+
+#[derive(Deserialize, JsonSchema)]
+struct Suspension {
+    #[serde(flatten)]
+    selector: CardSelector,
+    suspend: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Rescheduling {
+    #[serde(flatten)]
+    selector: CardSelector,
+    #[schemars(range(max = 36_500))]
+    days: u32,
+}
+
+fn select(session: &Session, selector: &CardSelector) -> Result<Writable<Card>> {
+    session.require_current_scheduler()?;
+    session.today()?;
+    session.writable_cards(selector)
+}
+
+fn suspend_cards(session: &Session, Suspension { selector, suspend }: Suspension) -> Result<Plan> {
+    let cards =
+        select(session, &selector)?.only(|card| (card.queue == queue::SUSPENDED) != suspend);
+    let verb = if suspend { "Suspend" } else { "Unsuspend" };
+    let mut plan = Plan::new(format!("{verb} {}", counted(cards.len(), "card")));
+    let ids = plan.touch_cards(cards);
+    plan.step(match suspend {
+        true => Step::on_cards("BuryOrSuspendCards", "card_ids", ids, json!({"mode": 0})),
+        false => Step::on_cards("RestoreBuriedAndSuspendedCards", "cids", ids, json!({})),
+    });
+    Ok(plan)
+}
+
+fn reschedule_cards(
+    session: &Session,
+    Rescheduling { selector, days }: Rescheduling,
+) -> Result<Plan> {
+    let cards = select(session, &selector)?;
+    let mut plan = Plan::new(format!(
+        "Make {} due in {}",
+        counted(cards.len(), "card"),
+        counted(days as usize, "day")
+    ));
+    warn_of_unsuspending(&mut plan, &cards);
+    let ids = plan.touch_cards(cards);
+    plan.step(Step::on_cards("SetDueDate", "card_ids", ids, json!({"days": days.to_string()})));
+    Ok(plan)
+}
+
+fn forget_cards(session: &Session, selector: CardSelector) -> Result<Plan> {
+    let cards = select(session, &selector)?;
+    let mut plan = Plan::new(format!("Reset {} to new", counted(cards.len(), "card")));
+    warn_of_unsuspending(&mut plan, &cards);
+    let ids = plan.touch_cards(cards);
+    plan.step(Step::on_cards("ScheduleCardsAsNew", "card_ids", ids, json!({"log": true})));
+    Ok(plan)
+}
+
+fn warn_of_unsuspending(plan: &mut Plan, cards: &[Card]) {
+    let suspended = cards.iter().filter(|card| card.queue == queue::SUSPENDED).count();
+    if suspended > 0 {
+        plan.notice(format!("This unsuspends {}.", counted(suspended, "suspended card")));
+    }
+}

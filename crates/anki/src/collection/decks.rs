@@ -1,0 +1,276 @@
+//! The decks, each with what the person's rules say of it.
+
+use std::sync::Arc;
+
+use cardwright_core::names::{self, fold};
+use cardwright_core::policy::{Access, Policy, Verdicts, protected};
+use cardwright_core::{Error, Result};
+use cardwright_engine::Lease;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::DeckId;
+use super::mirror::{Mirrored, Source};
+
+/// Deleted cards lie under this deck, at the path that they came from.
+pub const TRASH: &str = "Cardwright Trash";
+const MOST_NAME_CHARS: usize = 1_000;
+const MOST_LEVELS: usize = 30;
+
+pub(super) struct DeckNames(pub Vec<(DeckId, String, bool)>);
+
+impl Mirrored for DeckNames {
+    const SOURCE: Source = Source::Decks;
+
+    fn load(lease: &Lease) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Listed {
+            entries: Vec<Entry>,
+        }
+        #[derive(Deserialize)]
+        struct Entry {
+            id: DeckId,
+            name: String,
+        }
+        let list = |filtered: bool| -> Result<Listed> {
+            lease.call("GetDeckNames", json!({"include_filtered": filtered}))
+        };
+        let normal: FxHashSet<DeckId> = list(false)?.entries.iter().map(|deck| deck.id).collect();
+        let all = list(true)?.entries.into_iter();
+        Ok(Self(all.map(|deck| (deck.id, deck.name, !normal.contains(&deck.id))).collect()))
+    }
+}
+
+#[derive(Debug)]
+pub struct Deck {
+    pub id: DeckId,
+    pub name: String,
+    pub is_filtered: bool,
+    pub in_trash: bool,
+    pub access: Access,
+    pub parent: Option<DeckId>,
+    key: String,
+    /// Whether the cards that a filtered deck borrows are hidden while they are in it.
+    pub(super) hides_guests: bool,
+}
+
+impl Deck {
+    pub fn is_visible(&self) -> bool {
+        !self.in_trash && !self.is_hidden()
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.access == Access::Hidden
+    }
+
+    /// Whether `other` is this deck or lies under it.
+    pub fn contains(&self, other: &Deck) -> bool {
+        other
+            .key
+            .strip_prefix(&self.key)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
+    }
+}
+
+pub struct Decks {
+    /// Parents come before their children.
+    all: Vec<Deck>,
+    by_id: FxHashMap<DeckId, usize>,
+    by_key: FxHashMap<String, usize>,
+    policy: Arc<Policy>,
+    pub verdicts: Verdicts,
+}
+
+impl Decks {
+    pub(super) fn judge(names: &DeckNames, policy: &Arc<Policy>) -> Result<Self> {
+        let paths: Vec<_> =
+            names.0.iter().map(|(id, name, _)| (id.to_string(), original_path(name))).collect();
+        let verdicts = policy.judge_decks(&paths)?;
+        let mut all: Vec<Deck> = (names.0.iter().zip(&verdicts.access))
+            .map(|((id, name, is_filtered), access)| Deck {
+                id: *id,
+                name: name.clone(),
+                is_filtered: *is_filtered,
+                in_trash: is_in_trash(name),
+                access: access.clone(),
+                parent: None,
+                key: fold(name),
+                hides_guests: *access == Access::Hidden
+                    && (policy.denies(name) || policy.deck_access(name) != Access::Hidden),
+            })
+            .collect();
+        all.sort_by(|a, b| a.key.split("::").cmp(b.key.split("::")));
+        let by_key: FxHashMap<_, _> =
+            all.iter().enumerate().map(|(index, deck)| (deck.key.clone(), index)).collect();
+        for index in 0..all.len() {
+            let parent = ancestors(&all[index].key).find_map(|key| by_key.get(key));
+            all[index].parent = parent.map(|&parent| all[parent].id);
+        }
+        let by_id = all.iter().enumerate().map(|(index, deck)| (deck.id, index)).collect();
+        Ok(Self { all, by_id, by_key, policy: policy.clone(), verdicts })
+    }
+
+    pub(super) fn judged_by(&self, policy: &Arc<Policy>) -> bool {
+        Arc::ptr_eq(&self.policy, policy)
+    }
+
+    /// Hidden decks and the trash included.
+    pub fn all(&self) -> &[Deck] {
+        &self.all
+    }
+
+    pub fn visible(&self) -> impl Iterator<Item = &Deck> {
+        self.all.iter().filter(|deck| deck.is_visible())
+    }
+
+    /// A deck and all that lie under it, hidden ones included.
+    pub fn subtree<'a>(&'a self, root: &'a Deck) -> impl Iterator<Item = &'a Deck> {
+        self.all.iter().filter(|deck| root.contains(deck))
+    }
+
+    /// Finds hidden decks too.
+    pub fn get(&self, id: DeckId) -> Option<&Deck> {
+        self.index_of(id).map(|index| &self.all[index])
+    }
+
+    /// A deck's place in `all`.
+    pub fn index_of(&self, id: DeckId) -> Option<usize> {
+        self.by_id.get(&id).copied()
+    }
+
+    pub fn name_of(&self, id: DeckId) -> &str {
+        self.get(id).map_or("", |deck| &deck.name)
+    }
+
+    /// Finds hidden decks too.
+    pub(super) fn named(&self, name: &str) -> Option<&Deck> {
+        self.by_key.get(&fold(name)).map(|&index| &self.all[index])
+    }
+
+    /// The visible deck that a caller means. A hidden one reads as a missing one.
+    pub fn find(&self, name: &str) -> Result<&Deck> {
+        let deck = self.named(&clean_name(name)?).filter(|deck| deck.is_visible());
+        deck.ok_or_else(|| match self.policy.check_read() {
+            Ok(()) => names::not_found("Deck", name, self.visible().map(|deck| deck.name.as_str())),
+            Err(_) => Error::not_found(format!("Deck not found: {name}.")),
+        })
+    }
+
+    /// For an optional argument, which models often fill with an empty text.
+    pub fn find_if_given(&self, name: Option<&str>) -> Result<Option<&Deck>> {
+        name.filter(|name| !name.trim().is_empty()).map(|name| self.find(name)).transpose()
+    }
+
+    pub fn hides_any(&self) -> bool {
+        self.verdicts.access.contains(&Access::Hidden)
+    }
+
+    /// Whether any card can be out of sight, by being hidden or in the trash.
+    pub(super) fn withholds_any(&self) -> bool {
+        self.all.iter().any(|deck| !deck.is_visible())
+    }
+
+    /// The access to the deck of this name, or that a new one of this name would have.
+    pub(super) fn access_of_name(&self, name: &str) -> Access {
+        if let Some(deck) = self.named(name) {
+            return deck.access.clone();
+        }
+        let path = original_path(name);
+        let by_name = self.policy.deck_access(path);
+        let relatives = [path].into_iter().chain(ancestors(path)).filter_map(|up| self.named(up));
+        // A renamed deck keeps its rule, and passes it on, though its name no longer says so.
+        let kept = relatives.filter(|deck| deck.access > self.policy.deck_access(&deck.name));
+        kept.map(|deck| deck.access.clone()).fold(by_name, Access::max)
+    }
+
+    /// Refuses a name under which the rules allow no change, whether or not it is in use.
+    pub fn check_editable(&self, name: &str) -> Result<()> {
+        match self.access_of_name(name) {
+            Access::Editable => Ok(()),
+            Access::Protected(rule) => Err(protected(format!("The deck '{name}'"), &rule)),
+            Access::Hidden => Err(Error::denied(format!(
+                "The deck name '{name}' is closed to you by deck_denylist or deck_allowlist, so \
+                 nothing was changed. See get_permissions, and list_decks for the decks you may use."
+            ))),
+        }
+    }
+
+    /// Refuses to carry away or remove a deck while a rule holds anything under it.
+    pub fn check_subtree_editable(&self, root: &Deck) -> Result<()> {
+        if self.subtree(root).any(|deck| deck.access == Access::Hidden) {
+            return Err(holds_hidden(root));
+        }
+        self.subtree(root).try_for_each(|deck| self.check_editable(&deck.name))
+    }
+
+    /// Anki lets no deck lie under a filtered one.
+    pub(super) fn check_parents(&self, name: &str) -> Result<()> {
+        match ancestors(name).filter_map(|up| self.named(up)).find(|deck| deck.is_filtered) {
+            Some(parent) => Err(Error::invalid(format!(
+                "'{}' is a filtered deck, which cannot have sub-decks. Choose another name.",
+                parent.name
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// A name that a caller chose for a deck, as Anki will store it.
+    pub fn usable_name(&self, name: &str) -> Result<String> {
+        let name = clean_name(name)?;
+        if is_in_trash(&name) {
+            return Err(Error::invalid(format!(
+                "'{TRASH}' holds deleted cards. Choose another deck, or use delete_notes."
+            )));
+        }
+        let parent = ancestors(&name).find_map(|up| Some((self.existing(up)?, &name[up.len()..])));
+        Ok(parent.map_or(name.clone(), |(parent, rest)| format!("{}{rest}", parent.name)))
+    }
+
+    /// The visible deck of a name that `usable_name` gave, if there is one.
+    pub fn existing(&self, name: &str) -> Option<&Deck> {
+        self.named(name).filter(|deck| deck.is_visible())
+    }
+}
+
+pub(super) fn holds_hidden(deck: &Deck) -> Error {
+    Error::denied(format!(
+        "The deck '{}' holds something that deck_denylist or deck_allowlist closes to you, so \
+         nothing was changed. Only the person can do this, in Anki.",
+        deck.name
+    ))
+}
+
+/// The names above this one, nearest first.
+pub(super) fn ancestors(name: &str) -> impl Iterator<Item = &str> {
+    name.rmatch_indices("::").map(|(end, _)| &name[..end])
+}
+
+pub(super) fn is_in_trash(name: &str) -> bool {
+    name.split("::").next().is_some_and(|top| fold(top) == fold(TRASH))
+}
+
+/// The rules for a deck in the trash are those of the place that it came from.
+pub(super) fn original_path(name: &str) -> &str {
+    if is_in_trash(name) { name.split_once("::").map_or("", |(_, path)| path) } else { name }
+}
+
+/// Anki tidies names in this way, and the rules must judge the name that it would end up with.
+fn clean_name(name: &str) -> Result<String> {
+    let tidy = |part: &str| {
+        let part = part.replace(|c: char| c.is_ascii_control(), "");
+        names::composed(part.trim_matches(|c: char| c.is_whitespace() || c == ':'))
+    };
+    if name.chars().count() > MOST_NAME_CHARS || name.split("::").count() > MOST_LEVELS {
+        return Err(Error::invalid(format!(
+            "A deck name can have at most {MOST_NAME_CHARS} characters and {MOST_LEVELS} levels."
+        )));
+    }
+    let parts: Vec<String> = name.split("::").map(tidy).collect();
+    if parts.iter().any(String::is_empty) {
+        return Err(Error::invalid(format!(
+            "The deck name '{name}' is empty or has an empty level. Write it like 'Spanish::Verbs'."
+        )));
+    }
+    Ok(parts.join("::"))
+}

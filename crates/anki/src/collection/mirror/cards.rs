@@ -1,0 +1,34 @@
+//! What counting and statistics need to know of every card.
+
+use serde::Deserialize;
+
+use super::{Row, Rows, Source};
+use crate::collection::{CardId, DeckId, NoteId};
+
+pub type CardTable = Rows<BriefCard>;
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+pub struct BriefCard {
+    pub id: CardId,
+    pub note_id: NoteId,
+    /// Where it is now, which may be a filtered deck.
+    pub deck: DeckId,
+    pub home: DeckId,
+    /// As in its home deck: a position, a day number or a time, by the card's type.
+    pub due: i32,
+    pub interval: i32,
+    pub kind: i8,
+    pub queue: i8,
+}
+
+impl Row for BriefCard {
+    const SOURCE: Source = Source::Cards;
+    // Old or imported collections can hold fractions and huge values in these columns.
+    const SELECT: &'static str = "select id, nid, did, iif(odid, odid, did),
+        max(min(cast(iif(odid and odue and queue not in (1, 4), odue, due) as int), 2147483647), -2147483648),
+        max(min(cast(ivl as int), 2147483647), 0), type, queue from cards";
+
+    fn id(&self) -> i64 {
+        self.id.0
+    }
+}

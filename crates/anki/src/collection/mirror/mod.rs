@@ -1,0 +1,137 @@
+//! Parts of the collection kept in memory, each loaded on first need and kept exact by the feed.
+
+mod cards;
+mod feed;
+mod rows;
+
+use std::any::{Any, TypeId};
+use std::sync::Arc;
+
+pub use cards::{BriefCard, CardTable};
+use cardwright_core::Result;
+use cardwright_core::policy::Policy;
+use cardwright_engine::Lease;
+pub use feed::Source;
+pub(super) use feed::Stamp;
+pub use rows::{Row, Rows, changed_rows, scan_rows};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::decks::DeckNames;
+use super::{Decks, Visibility};
+
+/// Past this many changed rows, loading a table afresh is about as quick as patching it.
+const MOST_PATCHED_ROWS: usize = 50_000;
+
+/// Something derived from one of Anki's tables.
+pub trait Mirrored: Any + Send + Sync + Sized {
+    const SOURCE: Source;
+
+    fn load(lease: &Lease) -> Result<Self>;
+
+    /// Takes in the rows with these ids, which were added, changed or removed. They are sorted.
+    fn update(&mut self, lease: &Lease, _changed: &[i64]) -> Result<()> {
+        *self = Self::load(lease)?;
+        Ok(())
+    }
+}
+
+struct Kept {
+    source: Source,
+    table: Arc<dyn Any + Send + Sync>,
+    stale: FxHashSet<i64>,
+}
+
+#[derive(Default)]
+pub(super) struct Mirror {
+    lineage: Option<u64>,
+    stamp: Stamp,
+    cursor: i64,
+    tables: FxHashMap<TypeId, Kept>,
+    decks: Option<Arc<Decks>>,
+    visibility: Option<Arc<Visibility>>,
+}
+
+impl Mirror {
+    pub fn stamp(&self) -> &Stamp {
+        &self.stamp
+    }
+
+    /// Marks the rows that changed. They are read when their table is next needed.
+    pub fn catch_up(&mut self, lease: &Lease) -> Result<()> {
+        let now = feed::ensure_and_stamp(lease)?;
+        // Until this ends well, nothing that is kept can be trusted.
+        let same_file = self.lineage.take() == Some(lease.lineage());
+        let same_feed = same_file && now.opening.is_some() && now.opening == self.stamp.opening;
+        let unchanged = same_file && now.continues(&self.stamp);
+        if !same_feed {
+            self.cursor = now.feed_end;
+        }
+        if !(same_feed || unchanged) || now.feed_start > self.cursor + 1 {
+            self.tables.clear();
+        }
+        if now.feed_end > self.cursor && !self.tables.is_empty() {
+            self.mark(&feed::read(lease, self.cursor, now.feed_end)?);
+        }
+        if self.tables.is_empty() {
+            (self.decks, self.visibility) = (None, None);
+        }
+        (self.lineage, self.cursor, self.stamp) = (Some(lease.lineage()), now.feed_end, now);
+        Ok(())
+    }
+
+    fn mark(&mut self, changes: &[(Source, Vec<i64>)]) {
+        for (source, ids) in changes {
+            self.tables.retain(|_, kept| {
+                if kept.source == *source {
+                    kept.stale.extend(ids);
+                }
+                kept.stale.len() <= MOST_PATCHED_ROWS
+            });
+            match source {
+                Source::Decks => (self.decks, self.visibility) = (None, None),
+                Source::Cards => self.visibility = None,
+                _ => {}
+            }
+        }
+    }
+
+    pub fn table<T: Mirrored>(&mut self, lease: &Lease) -> Result<Arc<T>> {
+        // Taken out meanwhile, so that a failure cannot leave a half-updated table behind.
+        let kept = self.tables.remove(&TypeId::of::<T>());
+        let table = match kept.map(|kept| (kept.table.downcast::<T>(), kept.stale)) {
+            Some((Ok(table), stale)) if stale.is_empty() => table,
+            Some((Ok(table), stale)) => match Arc::into_inner(table) {
+                Some(mut table) => {
+                    let mut changed = Vec::from_iter(stale);
+                    changed.sort_unstable();
+                    table.update(lease, &changed)?;
+                    Arc::new(table)
+                }
+                None => Arc::new(T::load(lease)?),
+            },
+            _ => Arc::new(T::load(lease)?),
+        };
+        let kept = Kept { source: T::SOURCE, table: table.clone(), stale: FxHashSet::default() };
+        self.tables.insert(TypeId::of::<T>(), kept);
+        Ok(table)
+    }
+
+    pub fn decks(&mut self, lease: &Lease, policy: &Arc<Policy>) -> Result<Arc<Decks>> {
+        if let Some(decks) = self.decks.as_ref().filter(|decks| decks.judged_by(policy)) {
+            return Ok(decks.clone());
+        }
+        self.visibility = None;
+        let names = self.table::<DeckNames>(lease)?;
+        Ok(self.decks.insert(Arc::new(Decks::judge(&names, policy)?)).clone())
+    }
+
+    pub fn visibility(&mut self, lease: &Lease, policy: &Arc<Policy>) -> Result<Arc<Visibility>> {
+        let decks = self.decks(lease, policy)?;
+        if let Some(visibility) = &self.visibility {
+            return Ok(visibility.clone());
+        }
+        let cards = decks.withholds_any().then(|| self.table::<CardTable>(lease)).transpose()?;
+        let cards = cards.as_deref().map_or(&[][..], |cards| &cards[..]);
+        Ok(self.visibility.insert(Arc::new(Visibility::of(decks, cards))).clone())
+    }
+}

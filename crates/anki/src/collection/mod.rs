@@ -1,0 +1,25 @@
+//! The only way to the collection: a session reads under the person's rules and writes by plan.
+//!
+//! The functions that read notes and cards without regard to the rules are private to this folder.
+
+mod card;
+mod decks;
+mod ids;
+pub mod mirror;
+mod note;
+mod note_types;
+pub mod plan;
+pub mod search;
+mod select;
+mod session;
+mod undo;
+mod visibility;
+
+pub use card::{Card, card_type, queue};
+pub use decks::{Deck, Decks, TRASH};
+pub use ids::{CardId, DeckId, NoteId, NoteTypeId, id_list};
+pub use note::{Content, Note, split_tags};
+pub use note_types::{NoteType, NoteTypes};
+pub use select::{CardSelector, NoteSelector, Readable, Writable};
+pub use session::{Collection, Session, Today};
+pub use visibility::Visibility;

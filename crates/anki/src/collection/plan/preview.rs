@@ -1,0 +1,151 @@
+//! What a waiting plan would do, in counts and a few examples.
+
+use cardwright_core::{Result, diff};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::{NoteChange, Plan, Step, deck_id, deck_name};
+use crate::collection::note;
+use crate::collection::{Content, Decks, NoteId, NoteTypes, Session};
+
+const SAMPLE_SIZE: usize = 8;
+const SHOWN_FIELDS: usize = 4;
+
+#[derive(Serialize)]
+struct Example {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note_id: Option<NoteId>,
+    change: String,
+}
+
+impl Session<'_> {
+    pub fn preview(&self, plan: &Plan) -> Result<Value> {
+        let (decks, types) = (self.decks()?, self.note_types()?);
+        let mut sample = Vec::new();
+        for step in &plan.steps {
+            sample.extend(examples(plan, step, &decks, &types)?);
+        }
+        let shown: Vec<NoteId> = sample.iter().filter_map(|example| example.note_id).collect();
+        let others = plan.touched_notes().filter(|note| !shown.contains(&note.id));
+        sample.extend(others.take(SAMPLE_SIZE).map(|note| about(note.id, note.content.title())));
+        sample.truncate(SAMPLE_SIZE);
+
+        let added = plan.steps.iter().map(|step| match step {
+            Step::AddNotes(notes) => notes.len(),
+            _ => 0,
+        });
+        let counts = [
+            ("new_notes", added.sum()),
+            ("notes", plan.touched_notes().count()),
+            ("cards", plan.cards.len()),
+            ("decks", plan.decks.len()),
+            (
+                "new_decks",
+                plan.new_decks
+                    .iter()
+                    .filter(|new| !crate::collection::decks::is_in_trash(&new.name))
+                    .count(),
+            ),
+        ];
+        let counts: Map<String, Value> = counts
+            .into_iter()
+            .filter(|(_, n)| *n > 0)
+            .map(|(key, n)| (key.to_owned(), json!(n)))
+            .collect();
+        let mut preview = json!({"summary": plan.summary, "counts": counts, "sample": sample});
+        if let Some(left_out) = plan.result.get("left_out") {
+            preview["counts"]["left_out"] = left_out.clone();
+        }
+        if let Some(errors) = plan.result.get("errors").filter(|errors| **errors != json!([])) {
+            preview["errors"] = errors.clone();
+        }
+        let notices: Vec<_> =
+            plan.lasting.iter().map(|lasting| &lasting.consequence).chain(&plan.notices).collect();
+        if !notices.is_empty() {
+            preview["notices"] = json!(notices);
+        }
+        Ok(preview)
+    }
+}
+
+fn about(id: NoteId, change: String) -> Example {
+    Example { note_id: Some(id), change }
+}
+
+fn examples(plan: &Plan, step: &Step, decks: &Decks, types: &NoteTypes) -> Result<Vec<Example>> {
+    let general = |change: String| Example { note_id: None, change };
+    let noted = |id: &NoteId| note::among(&plan.notes, *id);
+    let tagged = |ids: &[NoteId], change: String| -> Vec<Example> {
+        let notes = ids.iter().take(SAMPLE_SIZE).filter_map(noted);
+        notes
+            .map(|note| about(note.id, format!("{} | tags: {change}", note.content.title())))
+            .collect()
+    };
+    let moved = |card: &crate::collection::Card, to| {
+        let title = note::among(&plan.owners, card.note_id).map(|note| note.content.title());
+        let (from, to) = (decks.name_of(card.home()), plan.deck_name(decks, to));
+        (from != to).then(|| {
+            about(
+                card.note_id,
+                format!("{} | deck: [-{from}-]{{+{to}+}}", title.unwrap_or_default()),
+            )
+        })
+    };
+    let planned = |id| crate::collection::card::among(&plan.cards, id);
+    Ok(match step {
+        Step::AddNotes(notes) => (notes.iter().take(SAMPLE_SIZE))
+            .map(|new| {
+                let text = diff::words("", &new.content.fields.join(" | "));
+                general(format!("New in '{}': {text}", plan.deck_name(decks, new.deck)))
+            })
+            .collect(),
+        Step::EditNotes(edits) => (edits.iter().take(SAMPLE_SIZE))
+            .filter_map(|(id, after)| Some((noted(id)?, after)))
+            .map(|(note, after)| Ok(about(note.id, edit(note.id, &note.content, after, types)?)))
+            .collect::<Result<_>>()?,
+        Step::AddTags(ids, tags) => tagged(ids, diff::words("", &tags.join(" "))),
+        Step::RemoveTags(ids, tags) => tagged(ids, diff::words(&tags.join(" "), "")),
+        Step::MoveCards(ids, to) => {
+            ids.iter().filter_map(|&id| moved(planned(id)?, *to)).take(SAMPLE_SIZE).collect()
+        }
+        Step::PutCards(cards) => cards
+            .iter()
+            .filter_map(|card| moved(planned(card.id)?, card.home()))
+            .take(SAMPLE_SIZE)
+            .collect(),
+        Step::PutDeck(after) if !plan.is_study => {
+            let text = |deck: &Value| {
+                format!(
+                    "{} | {}",
+                    deck_name(deck),
+                    deck["normal"]["description"].as_str().unwrap_or("")
+                )
+            };
+            let before = plan.decks.iter().find(|deck| deck_id(deck) == deck_id(after));
+            Vec::from_iter(before.map(|before| {
+                general(format!("Deck: {}", diff::words(&text(before), &text(after))))
+            }))
+        }
+        _ => Vec::new(),
+    })
+}
+
+fn edit(id: NoteId, before: &Content, after: &Content, types: &NoteTypes) -> Result<String> {
+    let mut parts = vec![before.title()];
+    if let Some(NoteChange::Edited { fields, tags_added, tags_removed, .. }) =
+        NoteChange::between(id, before, after, types)?
+    {
+        let shown = fields.iter().take(SHOWN_FIELDS);
+        parts.extend(
+            shown.map(|(name, before, after)| format!("{name}: {}", diff::words(before, after))),
+        );
+        parts.extend((fields.len() > SHOWN_FIELDS).then(|| "and more fields".to_owned()));
+        if !tags_added.is_empty() || !tags_removed.is_empty() {
+            parts.push(format!(
+                "tags: {}",
+                diff::words(&tags_removed.join(" "), &tags_added.join(" "))
+            ));
+        }
+    }
+    Ok(parts.join(" | "))
+}

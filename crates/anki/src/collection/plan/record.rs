@@ -1,0 +1,251 @@
+//! What a change really did, found by comparing what it touched before and after.
+//!
+//! These types are the journal's format, which every later release must be able to read.
+
+use std::collections::BTreeMap;
+
+use cardwright_core::Result;
+use cardwright_core::system::now_millis;
+use cardwright_engine::Lease;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::run::Run;
+use super::{Plan, Step, deck_id};
+use crate::collection::card::{self, read_cards};
+use crate::collection::decks::DeckNames;
+use crate::collection::mirror::Mirrored;
+use crate::collection::note;
+use crate::collection::{
+    Card, CardId, Content, DeckId, Note, NoteId, NoteTypeId, NoteTypes, Session, id_list,
+};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    /// Added notes come last, in the order in which they were given.
+    pub notes: Vec<NoteChange>,
+    pub cards: Vec<Change<Card>>,
+    /// Anki's `Deck` messages.
+    pub decks: Vec<Change<Value>>,
+    pub reviews: Vec<Change<Review>>,
+    pub added_note_types: Vec<NoteTypeId>,
+    /// Of the decks that its notes and cards were in. One that is removed and brought back has a
+    /// new id, and is found again by name.
+    pub deck_names: BTreeMap<DeckId, String>,
+    pub is_study: bool,
+    /// Why it cannot be undone.
+    pub lasting: Option<String>,
+}
+
+/// Before and after. One side is absent for what was added or removed.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Change<T>(pub Option<T>, pub Option<T>);
+
+impl<T> Change<T> {
+    pub fn either(&self) -> impl Iterator<Item = &T> {
+        self.0.iter().chain(&self.1)
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NoteChange {
+    Added {
+        id: NoteId,
+        guid: String,
+        content: Content,
+    },
+    Removed {
+        id: NoteId,
+        content: Content,
+    },
+    Edited {
+        id: NoteId,
+        /// Each field's name, and its text before and after.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        fields: Vec<(String, String, String)>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        tags_added: Vec<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        tags_removed: Vec<String>,
+    },
+}
+
+impl NoteChange {
+    pub fn id(&self) -> NoteId {
+        match self {
+            Self::Added { id, .. } | Self::Removed { id, .. } | Self::Edited { id, .. } => *id,
+        }
+    }
+
+    pub(super) fn between(
+        id: NoteId,
+        before: &Content,
+        after: &Content,
+        types: &NoteTypes,
+    ) -> Result<Option<Self>> {
+        let names = &types.get(after.note_type)?.fields;
+        let fields: Vec<_> = (names.iter().zip(&before.fields).zip(&after.fields))
+            .filter(|((_, before), after)| before != after)
+            .map(|((name, before), after)| (name.clone(), before.clone(), after.clone()))
+            .collect();
+        let only_in = |one: &Content, other: &Content| -> Vec<String> {
+            one.tags.iter().filter(|tag| !other.has_tag(tag)).cloned().collect()
+        };
+        let (tags_added, tags_removed) = (only_in(after, before), only_in(before, after));
+        let is_same = fields.is_empty() && tags_added.is_empty() && tags_removed.is_empty();
+        Ok((!is_same).then_some(Self::Edited { id, fields, tags_added, tags_removed }))
+    }
+}
+
+/// A row of the review log, less its sync number: the id, the card, and the other six columns.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Review(pub i64, pub CardId, i64, i64, i64, i64, i64, i64);
+
+/// The log rows that a plan can add or remove: unsynced ones of its cards, from about now.
+pub(super) struct ReviewWatch {
+    since: i64,
+    before: Vec<Review>,
+}
+
+impl ReviewWatch {
+    pub fn start(lease: &Lease, plan: &Plan) -> Result<Self> {
+        const CLOCK_SLACK_MILLIS: i64 = 60_000;
+        let is_sql = |step: &Step| matches!(step, Step::AddReviews(_) | Step::RemoveReviews(_));
+        let since =
+            if plan.steps.iter().any(is_sql) { 0 } else { now_millis() - CLOCK_SLACK_MILLIS };
+        let watch = Self { since, before: Vec::new() };
+        Ok(Self { before: watch.read(lease, plan)?, ..watch })
+    }
+
+    fn read(&self, lease: &Lease, plan: &Plan) -> Result<Vec<Review>> {
+        if plan.cards.is_empty() {
+            return Ok(Vec::new());
+        }
+        let sql = "select id, cid, ease, ivl, lastIvl, factor, time, type from revlog
+                   where usn = -1 and id >= ? and +cid in (select value from json_each(?)) order by id";
+        let cards: Vec<CardId> = plan.cards.iter().map(|card| card.id).collect();
+        lease.query(sql, &[json!(self.since), id_list(&cards)])
+    }
+
+    fn changes(self, lease: &Lease, plan: &Plan) -> Result<Vec<Change<Review>>> {
+        let after = self.read(lease, plan)?;
+        let only_in = |one: &[Review], other: &[Review]| -> Vec<Review> {
+            let is_absent =
+                |row: &&Review| other.binary_search_by_key(&row.0, |row| row.0).is_err();
+            one.iter().filter(is_absent).cloned().collect()
+        };
+        let added = only_in(&after, &self.before).into_iter().map(|row| Change(None, Some(row)));
+        let removed = only_in(&self.before, &after).into_iter().map(|row| Change(Some(row), None));
+        Ok(added.chain(removed).collect())
+    }
+}
+
+impl Record {
+    pub(super) fn capture(
+        session: &Session,
+        types: &NoteTypes,
+        run: Run,
+        reviews: ReviewWatch,
+    ) -> Result<Self> {
+        let plan = run.plan;
+        let notes = run.notes_afterwards()?;
+        let mut record = Self {
+            notes: note_changes(&run, &notes, types)?,
+            cards: card_changes(&run, &notes)?,
+            reviews: reviews.changes(run.transaction, plan)?,
+            is_study: plan.is_study,
+            lasting: plan.lasting.as_ref().map(|lasting| lasting.consequence.clone()),
+            ..Self::default()
+        };
+        record.capture_decks(session, &run)?;
+        let places = plan.touched_notes().chain(&notes).flat_map(|note| &note.places);
+        for id in places.flat_map(|place| [place.deck, place.home]) {
+            record.deck_names.entry(id).or_insert_with(|| {
+                let added =
+                    record.decks.iter().flat_map(Change::either).find(|deck| deck_id(deck) == id);
+                added.map_or(run.decks.name_of(id), super::deck_name).to_owned()
+            });
+        }
+        record.added_note_types = run.added_note_types;
+        Ok(record)
+    }
+
+    fn capture_decks(&mut self, session: &Session, run: &Run) -> Result<()> {
+        let plan = run.plan;
+        let may_add = |step: &Step| matches!(step, Step::PutDeck(_) | Step::RemoveDecks(_));
+        let may_have_added =
+            !plan.is_study && plan.steps.iter().any(|step| matches!(step, Step::Call(..)));
+        let now = (may_have_added || !plan.new_decks.is_empty() || plan.steps.iter().any(may_add))
+            .then(|| DeckNames::load(run.transaction))
+            .transpose()?;
+        let exists = |id| now.as_ref().is_none_or(|now| now.0.iter().any(|deck| deck.0 == id));
+        for before in &plan.decks {
+            let id = deck_id(before);
+            let after = exists(id).then(|| session.read_deck(id)).transpose()?;
+            if after.as_ref() != Some(before) {
+                self.decks.push(Change(Some(before.clone()), after));
+            }
+        }
+        for (id, ..) in now.iter().flat_map(|now| &now.0) {
+            if run.decks.get(*id).is_none() {
+                self.decks.push(Change(None, Some(session.read_deck(*id)?)));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn added_notes(&self) -> impl Iterator<Item = NoteId> {
+        self.notes
+            .iter()
+            .filter(|note| matches!(note, NoteChange::Added { .. }))
+            .map(NoteChange::id)
+    }
+
+    /// Every note that it changed, or whose cards it changed, in the order of their ids.
+    pub fn note_ids(&self) -> Vec<NoteId> {
+        let owners = self.cards.iter().flat_map(Change::either).map(|card| card.note_id);
+        let mut ids: Vec<NoteId> = self.notes.iter().map(NoteChange::id).chain(owners).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+}
+
+fn note_changes(run: &Run, after: &[Note], types: &NoteTypes) -> Result<Vec<NoteChange>> {
+    let mut changes = Vec::new();
+    for Note { id, content, .. } in run.plan.touched_notes() {
+        changes.extend(match note::among(after, *id) {
+            Some(now) => NoteChange::between(*id, content, &now.content, types)?,
+            None => Some(NoteChange::Removed { id: *id, content: content.clone() }),
+        });
+    }
+    let added = run.added_notes.iter().filter_map(|(id, _)| note::among(after, *id).cloned());
+    changes.extend(added.map(|Note { id, guid, content, .. }| NoteChange::Added {
+        id,
+        guid,
+        content,
+    }));
+    Ok(changes)
+}
+
+fn card_changes(run: &Run, notes: &[Note]) -> Result<Vec<Change<Card>>> {
+    let plan = run.plan;
+    let generated = notes.iter().flat_map(|note| {
+        let before =
+            note::among(&plan.notes, note.id).or_else(|| note::among(&plan.owners, note.id));
+        note.places.iter().filter(move |place| !before.is_some_and(|old| old.has_card(place.card)))
+    });
+    let touched = plan.cards.iter().map(|card| card.id);
+    let ids: Vec<CardId> = touched.chain(generated.map(|place| place.card)).collect();
+    let after = read_cards(run.transaction, &ids)?;
+    let changed = plan.cards.iter().map(|before| (before, card::among(&after, before.id)));
+    let mut changes: Vec<_> = changed
+        .filter(|(before, after)| *after != Some(before))
+        .map(|(before, after)| Change(Some(before.clone()), after.cloned()))
+        .collect();
+    let added = after.into_iter().filter(|card| card::among(&plan.cards, card.id).is_none());
+    changes.extend(added.map(|card| Change(None, Some(card))));
+    Ok(changes)
+}

@@ -1,0 +1,177 @@
+//! Splitting a search into its top-level terms, only as far as is needed to guard and narrow it.
+//! What a term means is for Anki to say.
+
+use cardwright_core::{Error, Result};
+
+const MOST_BYTES: usize = 200_000;
+/// Anki's parser recurses, so a deep enough search would take its whole process down.
+const MOST_DEPTH: usize = 40;
+/// SQLite refuses an expression of 1,000 parts, with a message that would help no one.
+const MOST_TERMS: usize = 500;
+
+/// A term that every match must satisfy, with its quotes removed and its escapes kept.
+#[derive(Debug, PartialEq)]
+pub struct Term {
+    /// What stands before the first colon, in lower case.
+    pub key: Option<String>,
+    pub value: String,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Shape {
+    /// Empty if the search is a choice between alternatives.
+    pub required: Vec<Term>,
+    /// Whether its quotes and brackets pair up, so that it means the same inside brackets.
+    pub is_balanced: bool,
+}
+
+pub fn shape(query: &str) -> Result<Shape> {
+    if query.len() > MOST_BYTES {
+        return Err(too_big(format_args!("is longer than {MOST_BYTES} bytes")));
+    }
+    let mut shape = Shape { required: Vec::new(), is_balanced: true };
+    let (mut depth, mut terms, mut has_choice) = (0_usize, 0, false);
+    let mut rest = query.trim_start();
+    while let Some(first) = rest.chars().next() {
+        let negated =
+            first == '-' && rest[1..].starts_with(|c: char| !c.is_whitespace() && c != ')');
+        rest = &rest[usize::from(negated)..];
+        if let Some(inner) = rest.strip_prefix('(') {
+            (rest, depth) = (inner, depth + 1);
+        } else if let Some(outer) = rest.strip_prefix(')') {
+            shape.is_balanced &= depth > 0;
+            (rest, depth) = (outer, depth.saturating_sub(1));
+        } else {
+            let (text, was_quoted, after) = take_term(rest, &mut shape.is_balanced);
+            let is_word = |word: &str| !was_quoted && text.eq_ignore_ascii_case(word);
+            has_choice |= depth == 0 && is_word("or");
+            if !is_word("and") && !is_word("or") {
+                terms += 1;
+                shape.required.extend((depth == 0 && !negated).then(|| split_key(&text)));
+            }
+            rest = after;
+        }
+        if depth > MOST_DEPTH || terms > MOST_TERMS {
+            return Err(too_big(format_args!(
+                "has more than {MOST_TERMS} terms or {MOST_DEPTH} levels of brackets"
+            )));
+        }
+        rest = rest.trim_start();
+    }
+    shape.is_balanced &= depth == 0;
+    if has_choice || !shape.is_balanced {
+        shape.required.clear();
+    }
+    Ok(shape)
+}
+
+/// Reads `word`, `"a phrase"` or `key:"a phrase"`, and says whether there were quotes.
+fn take_term<'a>(text: &'a str, is_balanced: &mut bool) -> (String, bool, &'a str) {
+    let (bare, rest) = until(text, |c| c.is_whitespace() || "\"()".contains(c));
+    let is_key = until(bare, |c| c == ':').1 == ":";
+    match rest.strip_prefix('"') {
+        Some(opened) if bare.is_empty() || is_key => {
+            let (phrase, closing) = until(opened, |c| c == '"');
+            *is_balanced &= !closing.is_empty();
+            (format!("{bare}{phrase}"), true, closing.get(1..).unwrap_or_default())
+        }
+        _ => {
+            // A final backslash would escape a bracket put after it.
+            *is_balanced &= !rest.is_empty() || !bare.ends_with('\\');
+            (bare.to_owned(), false, rest)
+        }
+    }
+}
+
+/// Splits before the first character that `stops` and is not escaped.
+fn until(text: &str, stops: impl Fn(char) -> bool) -> (&str, &str) {
+    let mut escaped = false;
+    let end = text.char_indices().find(|&(_, c)| {
+        let stop = !escaped && stops(c);
+        escaped = !escaped && c == '\\';
+        stop
+    });
+    text.split_at(end.map_or(text.len(), |(index, _)| index))
+}
+
+fn split_key(text: &str) -> Term {
+    match until(text, |c| c == ':') {
+        (value, "") => Term { key: None, value: value.to_owned() },
+        (key, rest) => Term { key: Some(key.to_ascii_lowercase()), value: rest[1..].to_owned() },
+    }
+}
+
+impl Term {
+    /// The stretches of plain text between the value's wildcards.
+    #[cfg(test)]
+    pub fn literals(&self) -> Vec<String> {
+        let mut literals = vec![String::new()];
+        let mut characters = self.value.chars();
+        while let Some(c) = characters.next() {
+            if c == '*' || c == '_' {
+                literals.push(String::new());
+            } else if let Some(last) = literals.last_mut() {
+                last.extend(if c == '\\' { characters.next() } else { Some(c) });
+            }
+        }
+        literals
+    }
+}
+
+/// The term that matches this deck, tag or note type name and nothing else, whatever it holds.
+pub fn exact_term(key: &str, name: &str) -> String {
+    // Anki gives these a meaning of their own, but only in lower case, and names match in any.
+    let is_keyword = ["none", "filtered", "current"].contains(&name)
+        || name.starts_with("re:")
+        || name.starts_with("nc:");
+    let name = if is_keyword { name[..1].to_uppercase() + &name[1..] } else { name.to_owned() };
+    let escape = |c: char| ("\\\"*_".contains(c).then_some('\\')).into_iter().chain([c]);
+    format!("\"{key}:{}\"", name.chars().flat_map(escape).collect::<String>())
+}
+
+fn too_big(fault: std::fmt::Arguments) -> Error {
+    Error::invalid(format!("The search {fault}. Split it up, or list ids as nid:1,2,3."))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn required(query: &str) -> Vec<String> {
+        let show = |term: &Term| format!("{}={}", term.key.as_deref().unwrap_or(""), term.value);
+        shape(query).unwrap().required.iter().map(show).collect()
+    }
+
+    #[test]
+    fn only_terms_that_every_match_needs_are_required() {
+        assert_eq!(
+            required(r#"dog AND -cat (a or b) -(c) "Deck:A (1)" tag:"x y" a\:b "or""#),
+            ["=dog", "deck=A (1)", "tag=x y", r"=a\:b", "=or"]
+        );
+        for query in ["a or b", "a) (b", "a \"b", "a b\\"] {
+            assert!(required(query).is_empty(), "{query}");
+        }
+    }
+
+    #[test]
+    fn brackets_in_quotes_do_not_hide_deep_nesting() {
+        assert!(shape(&"(\")\" ".repeat(100)).unwrap_err().message.contains("levels"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn any_text_can_be_split(query in r#"[-a-c"():*_\\ é\u{3000}or]{0,30}"#) {
+            prop_assert!(shape(&query).is_ok());
+        }
+
+        #[test]
+        fn a_name_stays_one_literal_term(name in r#"[-a-c"():*_\\ é]{1,20}"#) {
+            let terms = shape(&exact_term("deck", &name)).unwrap().required;
+            prop_assert_eq!(terms.iter().map(Term::literals).collect::<Vec<_>>(), [[name]]);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Counting each deck's visible cards, sub-decks included.
+
+use cardwright_core::Result;
+use cardwright_core::system::now_millis;
+
+use crate::collection::mirror::{BriefCard, CardTable};
+use crate::collection::{Deck, Decks, Session, card_type, queue};
+
+const MATURE_DAYS: i32 = 21;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Counts {
+    pub cards: u32,
+    /// These three go by how far a card has been learned, suspended or not.
+    pub new: u32,
+    pub learning: u32,
+    pub review: u32,
+    pub mature: u32,
+    /// These three could be studied now, were there no daily limits.
+    pub new_waiting: u32,
+    pub learning_due: u32,
+    pub review_due: u32,
+}
+
+impl Counts {
+    fn of(card: &BriefCard, today: i32, now: i64) -> Self {
+        let is_due_today = card.due <= today;
+        let is_learning_due = (card.queue == queue::LEARNING && i64::from(card.due) <= now)
+            || (card.queue == queue::DAY_LEARNING && is_due_today);
+        Self {
+            cards: 1,
+            new: (card.kind == card_type::NEW).into(),
+            learning: (card.kind == card_type::LEARNING).into(),
+            review: (card.kind == card_type::REVIEW).into(),
+            mature: (card.kind == card_type::REVIEW && card.interval >= MATURE_DAYS).into(),
+            new_waiting: (card.queue == queue::NEW).into(),
+            learning_due: is_learning_due.into(),
+            review_due: (card.queue == queue::REVIEW && is_due_today).into(),
+        }
+    }
+
+    fn add(&mut self, other: Self) {
+        self.cards += other.cards;
+        self.new += other.new;
+        self.learning += other.learning;
+        self.review += other.review;
+        self.mature += other.mature;
+        self.new_waiting += other.new_waiting;
+        self.learning_due += other.learning_due;
+        self.review_due += other.review_due;
+    }
+}
+
+pub struct DeckCounts<'a> {
+    decks: &'a Decks,
+    each: Vec<Counts>,
+    pub total: Counts,
+}
+
+impl<'a> DeckCounts<'a> {
+    /// A card counts in its home deck, and also in a filtered deck that has borrowed it.
+    pub fn count(session: &Session, decks: &'a Decks) -> Result<Self> {
+        let (today, now) = (session.today()?.days_elapsed, now_millis() / 1000);
+        let (cards, visibility) = (session.mirrored::<CardTable>()?, session.visibility()?);
+        let everything = visibility.shows_everything();
+        let mut each = vec![Counts::default(); decks.all().len()];
+        let mut borrowed = each.clone();
+        let mut total = Counts::default();
+        for card in cards.iter().filter(|card| everything || visibility.shows_card(card)) {
+            let counts = Counts::of(card, today, now);
+            decks.index_of(card.home).map_or(&mut total, |index| &mut each[index]).add(counts);
+            if card.deck != card.home
+                && let Some(index) = decks.index_of(card.deck)
+            {
+                borrowed[index].add(counts);
+            }
+        }
+        for (index, deck) in decks.all().iter().enumerate().rev() {
+            let counts = each[index];
+            let parent = deck.parent.and_then(|parent| decks.index_of(parent));
+            parent.map_or(&mut total, |parent| &mut each[parent]).add(counts);
+            each[index].add(borrowed[index]);
+        }
+        Ok(Self { decks, each, total })
+    }
+
+    pub fn of(&self, deck: &Deck) -> Counts {
+        self.decks.index_of(deck.id).map(|index| self.each[index]).unwrap_or_default()
+    }
+}

@@ -1,0 +1,157 @@
+//! Listing and describing decks.
+
+use cardwright_core::Result;
+use cardwright_core::system::now_millis;
+use cardwright_server::{Effect, Reply};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::counts::{Counts, DeckCounts};
+use crate::collection::{Deck, DeckId, Session};
+use crate::declare::Declaration;
+use crate::paging::{Offset, page};
+
+pub const LIST_DECKS: Declaration = Declaration::new(
+    "list_decks",
+    Effect::Read,
+    "Every deck with its card count and its new, due and learning cards: sub-decks included, daily \
+     limits not applied.",
+    |tool| tool.reads(list_decks),
+);
+
+pub const GET_DECK_INFO: Declaration = Declaration::new(
+    "get_deck_info",
+    Effect::Read,
+    "A deck's description and its cards in each state, sub-decks included. `today` is what is left \
+     to study today, within the daily limits.",
+    |tool| tool.reads(get_deck_info),
+);
+
+pub const GET_REVIEW_STATS: Declaration = Declaration::new(
+    "get_review_stats",
+    Effect::Read,
+    "How many cards are new, learning, in review and mature (not how many are due), in a deck or \
+     overall.",
+    |tool| tool.reads(get_review_stats),
+);
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    id: DeckId,
+    name: &'a str,
+    card_count: u32,
+    is_filtered: bool,
+    #[serde(rename = "newCount")]
+    new: u32,
+    #[serde(rename = "dueCount")]
+    due: u32,
+    #[serde(rename = "learnCount")]
+    learning: u32,
+}
+
+fn list_decks(session: &Session, input: Offset) -> Result<Reply> {
+    let decks = session.decks()?;
+    let counts = DeckCounts::count(session, &decks)?;
+    let listed = decks.visible().map(|deck| {
+        let Counts { cards, new_waiting, review_due, learning_due, .. } = counts.of(deck);
+        Listed {
+            id: deck.id,
+            name: &deck.name,
+            card_count: cards,
+            is_filtered: deck.is_filtered,
+            new: new_waiting,
+            due: review_due,
+            learning: learning_due,
+        }
+    });
+    page(&listed.collect::<Vec<_>>(), input.offset)
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct OneDeck {
+    #[schemars(extend("x-aliases" = ["deck", "name"]))]
+    deck_name: String,
+}
+
+fn get_deck_info(session: &Session, input: OneDeck) -> Result<Reply> {
+    let decks = session.decks()?;
+    let deck = decks.find(&input.deck_name)?;
+    let counts = DeckCounts::count(session, &decks)?.of(deck);
+    Reply::json(&json!({
+        "id": deck.id,
+        "name": deck.name,
+        "card_count": counts.cards,
+        "new_count": counts.new,
+        "learning_count": counts.learning,
+        "review_count": counts.review,
+        "is_filtered": deck.is_filtered,
+        "today": left_today(session, deck, counts)?,
+        "config": summary(&session.read_deck(deck.id)?, decks.hides_any()),
+    }))
+}
+
+#[derive(Deserialize)]
+struct TreeNode {
+    deck_id: DeckId,
+    new_count: u32,
+    learn_count: u32,
+    review_count: u32,
+    children: Vec<TreeNode>,
+}
+
+impl TreeNode {
+    fn find(&self, id: DeckId) -> Option<&Self> {
+        if self.deck_id == id {
+            Some(self)
+        } else {
+            self.children.iter().find_map(|node| node.find(id))
+        }
+    }
+}
+
+/// The numbers in Anki's deck list.
+fn left_today(session: &Session, deck: &Deck, visible: Counts) -> Result<Value> {
+    let tree: TreeNode = session.lease.call("DeckTree", json!({"now": now_millis() / 1000}))?;
+    let mut counts = tree
+        .find(deck.id)
+        .map_or([0; 3], |node| [node.new_count, node.learn_count, node.review_count]);
+    if session.decks()?.hides_any() {
+        // Anki counts hidden cards too, which must not show in the total.
+        let most = [visible.new_waiting, visible.learning_due, visible.review_due];
+        counts = std::array::from_fn(|index| counts[index].min(most[index]));
+    }
+    Ok(json!({"new": counts[0], "learning": counts[1], "review": counts[2]}))
+}
+
+/// Under the names that Anki's own deck objects use.
+fn summary(message: &Value, decks_are_hidden: bool) -> Value {
+    let normal = &message["normal"];
+    let Some(terms) = message["filtered"]["search_terms"].as_array() else {
+        return json!({"desc": normal["description"], "dyn": 0, "conf": normal["config_id"]});
+    };
+    // A filtered deck's search can name a hidden deck.
+    let searches = terms.iter().map(|term| &term["search"]).filter(|_| !decks_are_hidden);
+    json!({"desc": "", "dyn": 1, "searches": searches.collect::<Vec<_>>()})
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct AnyDeck {
+    #[schemars(extend("x-aliases" = ["deck"]))]
+    deck_name: Option<String>,
+}
+
+fn get_review_stats(session: &Session, input: AnyDeck) -> Result<Reply> {
+    let decks = session.decks()?;
+    let deck = decks.find_if_given(input.deck_name.as_deref())?;
+    let all = DeckCounts::count(session, &decks)?;
+    let counts = deck.map_or(all.total, |deck| all.of(deck));
+    Reply::json(&json!({
+        "deck_name": deck.map_or("All Decks", |deck| &deck.name),
+        "total_cards": counts.cards,
+        "new_cards": counts.new,
+        "learning_cards": counts.learning,
+        "review_cards": counts.review,
+        "mature_cards": counts.mature,
+    }))
+}

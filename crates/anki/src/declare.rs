@@ -1,0 +1,105 @@
+//! Declaring a tool: what it is called, what it needs from the rules, and how it runs.
+
+use cardwright_core::Result;
+use cardwright_core::policy::Policy;
+use cardwright_server::{Call, Effect, Reply, Tool};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::Anki;
+use crate::changes::submit;
+use crate::collection::Session;
+use crate::collection::plan::{Plan, Record};
+
+/// Completes a write's answer from what it did, whether it was applied at once or by token.
+pub type Finish = fn(&Session, &Record, &mut Map<String, Value>) -> Result<()>;
+
+pub struct Declaration {
+    pub name: &'static str,
+    effect: Effect,
+    description: &'static str,
+    /// A tool that fails this is neither listed nor run.
+    pub permit: fn(&Policy) -> Result<()>,
+    pub finish: Finish,
+    pub build: fn(&'static Declaration) -> Tool<Anki>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Previewable<A> {
+    #[serde(flatten)]
+    input: A,
+    preview: Option<bool>,
+}
+
+impl Declaration {
+    /// `build` is `|tool| tool.reads(handler)`, `writes` or `runs`, with any of `Tool`'s options.
+    pub const fn new(
+        name: &'static str,
+        effect: Effect,
+        description: &'static str,
+        build: fn(&'static Declaration) -> Tool<Anki>,
+    ) -> Self {
+        let permit: fn(&Policy) -> Result<()> = match effect {
+            Effect::Read => Policy::check_read,
+            Effect::Add => Policy::check_write,
+            Effect::Change => |policy| policy.check_write().and(policy.check_read()),
+            Effect::Delete => |policy| policy.check_delete().and(policy.check_read()),
+        };
+        Self { name, effect, description, permit, finish: |_, _, _| Ok(()), build }
+    }
+
+    pub const fn permitted_by(self, permit: fn(&Policy) -> Result<()>) -> Self {
+        Self { permit, ..self }
+    }
+
+    pub const fn finished_by(self, finish: Finish) -> Self {
+        Self { finish, ..self }
+    }
+
+    pub fn reads<A: DeserializeOwned + JsonSchema + 'static>(
+        &'static self,
+        handler: fn(&Session, A) -> Result<Reply>,
+    ) -> Tool<Anki> {
+        self.tool(move |anki, _, input| handler(&self.session(anki)?, input))
+    }
+
+    /// The handler only plans. The tool gains a `preview` argument.
+    pub fn writes<A: DeserializeOwned + JsonSchema + 'static>(
+        &'static self,
+        handler: fn(&Session, A) -> Result<Plan>,
+    ) -> Tool<Anki> {
+        self.tool(move |anki, call, Previewable { input, preview }| {
+            let session = self.session(anki)?;
+            let mut plan = handler(&session, input)?;
+            plan.waits |= preview == Some(true);
+            Reply::json(&submit(&session, call, self.name, plan)?)
+        })
+    }
+
+    /// For a tool with work to do while it does not hold the collection. It takes
+    /// `anki.collection.session()` itself, and gives any plan to `changes::submit`.
+    pub fn runs<A: DeserializeOwned + JsonSchema + 'static>(
+        &'static self,
+        handler: fn(&Anki, &Call, A) -> Result<Reply>,
+    ) -> Tool<Anki> {
+        self.tool(move |anki, call, input| {
+            (self.permit)(&*anki.collection.policy()?)?;
+            handler(anki, call, input)
+        })
+    }
+
+    fn tool<A: DeserializeOwned + JsonSchema>(
+        &self,
+        handler: impl Fn(&Anki, &Call, A) -> Result<Reply> + Send + Sync + 'static,
+    ) -> Tool<Anki> {
+        Tool::new(self.name, self.effect, self.description, handler)
+    }
+
+    fn session<'a>(&self, anki: &'a Anki) -> Result<Session<'a>> {
+        let session = anki.collection.session()?;
+        (self.permit)(&session.policy)?;
+        Ok(session)
+    }
+}

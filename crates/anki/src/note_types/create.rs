@@ -1,0 +1,139 @@
+//! Creating a note type.
+
+use cardwright_core::names::{composed, fold};
+use cardwright_core::policy::Policy;
+use cardwright_core::{Error, Result};
+use cardwright_server::Effect;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::collection::Session;
+use crate::collection::plan::{Plan, Step};
+use crate::content::scripts::adds_script;
+use crate::declare::Declaration;
+use crate::paging::refuse_cut;
+
+pub const CREATE_NOTE_TYPE: Declaration = Declaration::new(
+    "create_note_type",
+    Effect::Add,
+    "Create a note type. A template with {{cloze:Field}} makes it a cloze type. Undo cannot remove it.",
+    |tool| tool.writes(create_note_type),
+)
+.permitted_by(Policy::check_create_note_type)
+.finished_by(|_, record, result| {
+    result.insert("id".to_owned(), json!(record.added_note_types.first()));
+    Ok(())
+});
+
+const CARD_STYLE: &str = ".card {\n    font-family: arial;\n    font-size: 20px;\n    text-align: center;\n}\n\
+                          .cloze {\n    font-weight: bold;\n    color: blue;\n}\n.nightMode .cloze {\n    color: lightblue;\n}\n";
+
+#[derive(Deserialize, JsonSchema)]
+struct Input {
+    #[schemars(extend("x-aliases" = ["model_name"]))]
+    name: String,
+    #[schemars(length(min = 1, max = 200))]
+    fields: Vec<String>,
+    #[schemars(length(max = 100))]
+    templates: Vec<Template>,
+    css: Option<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+struct Template {
+    name: Option<String>,
+    /// Front HTML, such as {{Word}}
+    #[schemars(extend("x-aliases" = ["front"]))]
+    qfmt: Option<String>,
+    /// Back HTML
+    #[schemars(extend("x-aliases" = ["back"]))]
+    afmt: Option<String>,
+}
+
+fn create_note_type(session: &Session, mut input: Input) -> Result<Plan> {
+    let name = checked_names("note type", [input.name], "\"")?.swap_remove(0);
+    let fields = checked_names("field", input.fields, "\":{}")?;
+    if input.templates.is_empty() {
+        input.templates.push(Template::default());
+    }
+    let numbered = input.templates.iter().zip(1..);
+    let names = numbered.map(|(template, n)| template.name.clone().unwrap_or(format!("Card {n}")));
+    let template_names = checked_names("template", names, "\"")?;
+
+    let mut plan = Plan::new(format!("Create note type '{name}'"));
+    let (first, last) = (&fields[0], &fields[fields.len() - 1]);
+    let mut templates = Vec::new();
+    let mut is_cloze = false;
+    for (template, name) in input.templates.into_iter().zip(template_names) {
+        let front = template.qfmt.unwrap_or(format!("{{{{{first}}}}}"));
+        let back = template
+            .afmt
+            .unwrap_or(format!("{{{{FrontSide}}}}\n\n<hr id=answer>\n\n{{{{{last}}}}}"));
+        refuse_cut(&front).and(refuse_cut(&back))?;
+        is_cloze |= front.contains("cloze:");
+        plan.waits |= adds_script("", &front) || adds_script("", &back);
+        templates.push(json!({"name": name, "config": {"q_format": front, "a_format": back}}));
+    }
+    let css = input.css.unwrap_or(CARD_STYLE.to_owned());
+    plan.waits |= adds_script("", &format!("<style>{css}</style>"));
+    if plan.waits {
+        plan.notice("These templates hold script, which will run inside Anki's window.");
+    }
+    plan.answer(json!({
+        "id": null,
+        "name": name,
+        "field_count": fields.len(),
+        "template_count": templates.len(),
+        "created": true,
+    }));
+    let field =
+        |name: &String| json!({"name": name, "config": {"font_name": "Arial", "font_size": 20}});
+    let mut message = json!({
+        "name": name,
+        "config": {"kind": u8::from(is_cloze), "css": css},
+        "fields": fields.iter().map(field).collect::<Vec<_>>(),
+        "templates": templates,
+    });
+    add_latex_defaults(session, &mut message)?;
+    plan.step(Step::AddNoteType(message));
+    Ok(plan)
+}
+
+fn add_latex_defaults(session: &Session, message: &mut Value) -> Result<()> {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    let stock: Value = session.lease.call("GetStockNotetypeLegacy", json!({}))?;
+    let stock = BASE64_STANDARD
+        .decode(stock["json"].as_str().unwrap_or_default())
+        .map_err(Error::internal)?;
+    let stock: Value = serde_json::from_slice(&stock)?;
+    message["config"]["latex_pre"] = stock["latexPre"].clone();
+    message["config"]["latex_post"] = stock["latexPost"].clone();
+    Ok(())
+}
+
+/// Anki would silently drop the forbidden characters, and add `+` to a repeated name.
+pub fn checked_names(
+    kind: &str,
+    given: impl IntoIterator<Item = String>,
+    forbidden: &str,
+) -> Result<Vec<String>> {
+    let mut names: Vec<String> = Vec::new();
+    for name in given.into_iter().map(|name| composed(name.trim())) {
+        let starts_badly = kind == "field" && name.starts_with(['#', '/', '^']);
+        if name.is_empty()
+            || starts_badly
+            || name.contains(|c: char| c.is_control() || forbidden.contains(c))
+        {
+            return Err(Error::invalid(format!(
+                "'{name}' cannot be a {kind} name. It must not be empty or hold any of {forbidden}, \
+                 and a field's must not start with #, / or ^."
+            )));
+        }
+        if names.iter().any(|known| fold(known) == fold(&name)) {
+            return Err(Error::invalid(format!("The {kind} name '{name}' is given twice.")));
+        }
+        names.push(name);
+    }
+    Ok(names)
+}

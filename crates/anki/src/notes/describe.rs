@@ -1,0 +1,121 @@
+//! Notes as the model reads them.
+
+use std::borrow::Cow;
+
+use cardwright_core::names::fold;
+use cardwright_core::{Result, text};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use crate::collection::{Note, NoteId, NoteType, Session};
+use crate::paging::{CUT_MARK, PAGE_BYTES, fitting};
+
+/// Characters kept of each field, tried in turn until the page fits.
+const FIELD_LENGTHS: [usize; 4] = [500, 200, 80, 30];
+/// A caller who asks for many notes gets room for them.
+const BYTES_PER_NOTE: usize = 1_200;
+
+/// Which part of each note to show.
+#[derive(Default)]
+pub struct Shape {
+    /// Folded names.
+    pub fields: Option<Vec<String>>,
+    pub plain: bool,
+}
+
+#[derive(serde::Serialize)]
+struct Described<'a> {
+    id: NoteId,
+    model_name: &'a str,
+    fields: ShownFields<'a>,
+    tags: Vec<&'a str>,
+    card_count: usize,
+}
+
+struct ShownFields<'a> {
+    note: &'a Note,
+    note_type: &'a NoteType,
+    shape: &'a Shape,
+    length: usize,
+}
+
+impl Serialize for ShownFields<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        for (name, html) in self.note_type.fields.iter().zip(&self.note.content.fields) {
+            if self.shape.fields.as_ref().is_none_or(|wanted| wanted.contains(&fold(name))) {
+                let shown =
+                    if self.shape.plain { text::plain(html).into() } else { Cow::from(html) };
+                map.serialize_entry(name, &cut(&shown, self.length))?;
+            }
+        }
+        map.end()
+    }
+}
+
+fn cut(text: &str, length: usize) -> Cow<'_, str> {
+    let end = (text.len() > length).then(|| text.char_indices().nth(length)).flatten();
+    end.map_or(text.into(), |(end, _)| format!("{}{CUT_MARK}", &text[..end]).into())
+}
+
+/// Ready-made decks can have thousands of characters of tags on one note.
+fn cut_tags(tags: &[String], length: usize) -> Vec<&str> {
+    let mut room = length.saturating_mul(2);
+    let fits = |tag: &&String| room.checked_sub(tag.len()).map(|left| room = left).is_some();
+    let mut shown: Vec<&str> = tags.iter().take_while(fits).map(String::as_str).collect();
+    shown.extend((shown.len() < tags.len()).then_some(CUT_MARK));
+    shown
+}
+
+fn with_described<T>(
+    session: &Session,
+    notes: &[Note],
+    shape: &Shape,
+    length: usize,
+    show: impl FnOnce(Vec<Described>) -> Result<T>,
+) -> Result<T> {
+    let (decks, types) = (session.decks()?, session.note_types()?);
+    let described = notes.iter().map(|note| {
+        let note_type = types.get(note.content.note_type)?;
+        Ok(Described {
+            id: note.id,
+            model_name: &note_type.name,
+            fields: ShownFields { note, note_type, shape, length },
+            tags: cut_tags(&note.content.tags, length),
+            card_count: note.cards(&decks).count(),
+        })
+    });
+    show(described.collect::<Result<_>>()?)
+}
+
+/// One note, whole.
+pub fn describe(session: &Session, note: &Note) -> Result<Map<String, Value>> {
+    with_described(session, std::slice::from_ref(note), &Shape::default(), usize::MAX, |notes| {
+        Ok(serde_json::from_value(serde_json::to_value(&notes[0])?)?)
+    })
+}
+
+/// A list of notes that fits in a result. Fields are cut harder before any note is left out.
+pub struct Page {
+    pub json: Box<RawValue>,
+    pub count: usize,
+}
+
+impl Page {
+    pub fn of(session: &Session, notes: &[Note], shape: &Shape) -> Result<Self> {
+        let bytes = PAGE_BYTES.max(notes.len() * BYTES_PER_NOTE);
+        let attempt = |length| {
+            let fitted =
+                with_described(session, notes, shape, length, |all| fitting(all.iter(), bytes));
+            fitted.map(|(json, count)| Self { json, count })
+        };
+        let mut page = attempt(FIELD_LENGTHS[0])?;
+        for &length in &FIELD_LENGTHS[1..] {
+            if page.count < notes.len() {
+                page = attempt(length)?;
+            }
+        }
+        Ok(page)
+    }
+}
