@@ -86,9 +86,10 @@ pub fn difference(before: &CardState, after: &CardState, template: Option<&Templ
 
 /// The tags that a card will have once it is `after`.
 pub fn tags_after(card: &Card, after: &CardState) -> Vec<String> {
-    let written = tags::keys(card.state.tags());
-    let others = card.tags().into_iter().filter(|tag| !written.contains(&tags::key(tag)));
-    tags::distinct(others.chain(after.tags()))
+    let (had, has) = (tags::keys(card.state.tags()), tags::keys(after.tags()));
+    let is_kept = |tag: &String| has.contains(&tags::key(tag)) || !had.contains(&tags::key(tag));
+    let added = after.manual_tags.iter().filter(|tag| !card.state.manual_tags.contains(tag));
+    tags::distinct(card.tags().into_iter().filter(is_kept).chain(added.cloned()))
 }
 
 fn named_fields(card: &CardState, template: Option<&Template>) -> Map<String, Value> {

@@ -1,6 +1,6 @@
 //! One tool call's view of the account. All it reads comes from Mochi and passes the rules.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -10,12 +10,14 @@ use cardwright_core::{Error, Result};
 use cardwright_server::Call;
 
 use crate::Mochi;
-use crate::api::{Card, CardState, Deck, Id, Template};
+use crate::api::{Card, CardState, Deck, Id, LARGEST_PAGE, Template};
 use crate::decks::{DEEPEST, Decks, Node, restricts_decks};
 
 const TRUSTED_FOR: Duration = Duration::from_secs(2);
 /// Past this many, listing every deck takes fewer requests than asking for each.
 const DECKS_ASKED_SINGLY: usize = 6;
+/// For each this many cards wanted, one page may be asked for in vain.
+const CARDS_WORTH_A_PAGE: usize = 5;
 
 pub struct Session<'a> {
     pub mochi: &'a Mochi,
@@ -99,13 +101,47 @@ impl<'a> Session<'a> {
             return Ok(Some(card.clone()));
         }
         let Some(card) = self.mochi.api.get::<Card>(id)? else { return Ok(None) };
+        self.take_in(card)?;
+        Ok(self.cards.get(id).map(|(_, card)| card.clone()))
+    }
+
+    /// Reads many cards by paging through their decks, for as long as that saves requests.
+    pub fn read_ahead<'i>(&mut self, ids: impl IntoIterator<Item = &'i Id>) -> Result<()> {
+        let unread = ids.into_iter().filter(|id| !self.cards.contains_key(id));
+        let mut wanted: BTreeSet<&Id> = unread.collect();
+        let mut spare_requests = wanted.len() / CARDS_WORTH_A_PAGE;
+        let mut paged = HashSet::new();
+        while spare_requests > 0
+            && let Some(id) = wanted.pop_first()
+        {
+            self.advance("Reading cards")?;
+            let deck = self.find_card(id)?.and_then(|card| card.state.deck_id);
+            let Some(deck) = deck.filter(|deck| paged.insert(deck.clone())) else { continue };
+            let mut bookmark = None;
+            while spare_requests > 0 && !wanted.is_empty() {
+                let page = self.mochi.api.card_page(Some(&deck), LARGEST_PAGE, bookmark.as_deref());
+                let Ok(page) = page else { return Ok(()) };
+                spare_requests -= 1;
+                for card in page.items.into_iter().filter(|card| wanted.remove(&card.id)) {
+                    spare_requests += 1;
+                    self.take_in(card)?;
+                }
+                bookmark = page.next;
+                if bookmark.is_none() {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn take_in(&mut self, card: Card) -> Result<()> {
         let read_at = Instant::now();
         self.meet(card.state.deck_id.as_ref())?;
-        if self.decks.hides(card.state.deck_id.as_ref()) {
-            return Ok(None);
+        if !self.decks.hides(card.state.deck_id.as_ref()) {
+            self.cards.insert(card.id.clone(), (read_at, card));
         }
-        self.cards.insert(id.clone(), (read_at, card.clone()));
-        Ok(Some(card))
+        Ok(())
     }
 
     /// Forgets a card that was read too long ago to write on the strength of it.
@@ -123,7 +159,8 @@ impl<'a> Session<'a> {
 
     /// Each card once, in the order first named.
     pub fn cards(&mut self, ids: &[Id]) -> Result<Vec<Card>> {
-        let mut seen = std::collections::HashSet::new();
+        self.read_ahead(ids)?;
+        let mut seen = HashSet::new();
         let distinct = ids.iter().filter(|id| seen.insert(*id));
         distinct.map(|id| self.advance("Reading cards").and_then(|()| self.card(id))).collect()
     }

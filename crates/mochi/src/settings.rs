@@ -43,6 +43,16 @@ impl Settings {
         })
     }
 
+    pub fn check_deck_delete(&self) -> Result<()> {
+        if self.allow_deck_delete {
+            return Ok(());
+        }
+        Err(Error::denied(
+            "Deleting decks is disabled. Only the person can allow it, by setting \
+             MOCHI_ALLOW_DECK_DELETE=true. update_deck can archive a deck instead.",
+        ))
+    }
+
     /// The API names no account, so a digest of the key keeps one account's data from another's.
     pub fn account_folder(&self) -> PathBuf {
         let account = fingerprint(format!("{}\n{}", self.base_url, self.key).as_bytes());

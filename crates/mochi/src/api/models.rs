@@ -163,9 +163,12 @@ impl Object for Template {
 }
 
 impl Card {
-    /// Inline and manual tags together, whichever of them Mochi listed.
+    /// Inline and manual tags together. Where a tag ends is Mochi's to say, if it lists any.
     pub fn tags(&self) -> Vec<String> {
-        tags::distinct(self.listed_tags.iter().cloned().chain(self.state.tags()))
+        if self.listed_tags.is_empty() {
+            return self.state.tags();
+        }
+        tags::distinct(self.listed_tags.iter().chain(&self.state.manual_tags).cloned())
     }
 }
 
@@ -184,12 +187,9 @@ impl CardState {
         self.texts().collect::<Vec<_>>().join("\n")
     }
 
-    pub fn inline_tags(&self) -> impl Iterator<Item = String> {
-        self.texts().flat_map(tags::inline).map(str::to_owned)
-    }
-
     pub fn tags(&self) -> Vec<String> {
-        tags::distinct(self.inline_tags().chain(self.manual_tags.iter().cloned()))
+        let inline = self.texts().flat_map(tags::inline).map(str::to_owned);
+        tags::distinct(inline.chain(self.manual_tags.iter().cloned()))
     }
 
     pub fn set_field(&mut self, id: &str, value: Value) {

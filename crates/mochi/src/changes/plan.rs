@@ -86,6 +86,10 @@ impl Step {
         }
     }
 
+    pub fn card_id(&self) -> Option<&Id> {
+        self.id().filter(|_| !self.concerns_a_deck())
+    }
+
     pub fn concerns_a_deck(&self) -> bool {
         matches!(self, Self::CreateDeck { .. } | Self::EditDeck { .. })
     }

@@ -16,6 +16,7 @@ struct Clash;
 
 /// Steps whose card or deck no longer exists are left out.
 pub fn reverse(session: &mut Session, record: &Record) -> Result<Plan> {
+    session.read_ahead(record.done.iter().filter_map(Step::card_id))?;
     let mut steps = Vec::new();
     let mut clashes = Vec::new();
     for step in record.done.iter().rev() {

@@ -14,6 +14,7 @@ use crate::session::Session;
 
 pub fn verify(session: &mut Session, plan: &Plan) -> Result<()> {
     session.policy.check_write()?;
+    session.read_ahead(plan.steps.iter().filter_map(Step::card_id))?;
     let mut changed = Vec::new();
     for step in &plan.steps {
         if plan.steps.len() > 1 {
@@ -197,7 +198,13 @@ fn check_trashing(session: &mut Session, deck: &Id, held: &Holdings, plan: &Plan
     let planned = plan.steps.iter().filter_map(Step::id);
     let expected: HashSet<&Id> = held.cards.iter().chain(&held.subdecks).chain(planned).collect();
     if now.cards.iter().chain(&now.subdecks).all(|id| expected.contains(id)) {
-        return Ok(());
+        let takes_back_an_empty_deck =
+            plan.is_undo && now.cards.is_empty() && now.subdecks.is_empty();
+        return if takes_back_an_empty_deck {
+            Ok(())
+        } else {
+            session.mochi.settings.check_deck_delete()
+        };
     }
     Err(Error::conflict(format!(
         "Nothing was applied: deck {deck} now holds {}, which would go to the trash with it. If \

@@ -38,6 +38,15 @@ pub fn inline(text: &str) -> Vec<&str> {
     spans(text).into_iter().map(|span| &text[span.start + 1..span.end]).collect()
 }
 
+/// Whether a text has this tag, even one with signs that `inline` stops at, such as `#c++`.
+pub fn is_inline(text: &str, tag: &str) -> bool {
+    let wanted = key(tag);
+    spans(text).into_iter().any(|span| {
+        let word = text[span.start..].split(char::is_whitespace).next().unwrap_or_default();
+        key(word) == wanted || key(&text[span]) == wanted
+    })
+}
+
 /// The text without the tags whose keys are given. One inside a sentence loses only its `#`.
 pub fn remove_inline(text: &str, unwanted: &HashSet<String>) -> String {
     let mut kept = Vec::new();

@@ -79,11 +79,14 @@ fn open(path: &Path) -> rusqlite::Result<Connection> {
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(LOCK_PATIENCE)?;
     connection.execute_batch("pragma synchronous = normal")?;
-    if !connection.table_exists(None, "status")? {
+    let is_new = |db: &Connection| {
+        db.pragma_query_value(None, "user_version", |row| row.get(0)).map(|made: bool| !made)
+    };
+    if is_new(&connection)? {
         // Of two processes that make the file together, one is refused here without waiting.
         let _ = connection.execute_batch("pragma journal_mode = wal");
         let creation = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        if !creation.table_exists(None, "status")? {
+        if is_new(&creation)? {
             creation.execute_batch(include_str!("schema.sql"))?;
         }
         creation.commit()?;

@@ -19,3 +19,5 @@ create table status (
   bookmark text
 );
 insert into status values (random(), 0, null, null, 0, null, null);
+
+pragma user_version = 1;

@@ -86,9 +86,6 @@ fn apply(
             return Err(Error::invalid(format!("That token is for {right}, and is still good.")));
         }
         held.check_confirmation(confirmation)?;
-        if own == "delete_deck" {
-            super::delete::check_deck_switch(mochi)?;
-        }
         describe(&held.proposal, session.redeem(&held)?)
     })
 }

@@ -45,46 +45,52 @@ pub fn tools() -> Vec<Tool<Mochi>> {
 
 fn delete_card(mochi: &Mochi, call: &Call, delete: DeleteCard) -> Result<Reply> {
     let (id, is_permanent) = (&delete.card_id, delete.permanent == Some(true));
+    let words = format!("delete card {id}{}", if is_permanent { " permanently" } else { "" });
+    let destruction = (mochi.policy().and_then(|policy| policy.check_delete()))
+        .and_then(|()| check_words(&delete.confirmation, &words, ""))
+        .and_then(|()| is_permanent.then(|| plan_destruction(mochi, call, id)).transpose());
+    // Asked before the account is held, since the person may take their time.
+    if let Ok(Some((_, question))) = &destruction {
+        call.ask_person(question)?;
+    }
     refusing("message", || {
-        mochi.policy()?.check_delete()?;
-        let words = format!("delete card {id}{}", if is_permanent { " permanently" } else { "" });
-        check_words(&delete.confirmation, &words, "")?;
-        let destruction = is_permanent.then(|| agreed_destruction(mochi, call, id)).transpose()?;
+        let destruction = destruction?;
         let mut session = Exclusive::writing(mochi, call)?;
-        let (proposal, message) = match destruction {
-            Some(plan) => (
-                Proposal::new("delete_card", format!("Delete card {id} permanently"), plan),
+        let (plan, summary, message) = match destruction {
+            Some((plan, _)) => (
+                plan,
+                format!("Delete card {id} permanently"),
                 format!("Card {id} was deleted permanently."),
             ),
-            None => {
-                let steps = vec![Step::edit_card(&session.card(id)?, |card| card.trashed = true)];
-                let summary = format!("Move card {id} to the trash");
-                let message = format!("Card {id} is in the trash.");
-                (Proposal::new("delete_card", summary, steps.into()), message)
-            }
+            None => (
+                vec![Step::edit_card(&session.card(id)?, |card| card.trashed = true)].into(),
+                format!("Move card {id} to the trash"),
+                format!("Card {id} is in the trash."),
+            ),
         };
-        apply_or_hold(&mut session, &proposal.confirmed_by(words), false, |report| {
+        let proposal = Proposal::new("delete_card", summary, plan).confirmed_by(words);
+        apply_or_hold(&mut session, &proposal, false, |report| {
             single(report, |_| json!({"message": message}))
         })
     })
 }
 
-/// Asked before the account is held, since the person may take their time.
-fn agreed_destruction(mochi: &Mochi, call: &Call, id: &Id) -> Result<Plan> {
+/// With the question to put to the person.
+fn plan_destruction(mochi: &Mochi, call: &Call, id: &Id) -> Result<(Plan, String)> {
     let mut session = Session::planning(mochi, call)?;
     let before = session.card(id)?.state;
-    let text = cut(&before.text(), SNIPPET);
+    let question = format!(
+        "Delete this Mochi card for good, with its reviews and files? It cannot be undone.\n{}",
+        cut(&before.text(), SNIPPET)
+    );
     let plan = vec![Step::DestroyCard { id: id.clone(), before }].into();
     session.permit(&plan)?;
-    call.ask_person(&format!(
-        "Delete this Mochi card for good, with its reviews and files? It cannot be undone.\n{text}"
-    ))?;
-    Ok(plan)
+    Ok((plan, question))
 }
 
 fn delete_deck(mochi: &Mochi, call: &Call, delete: DeleteDeck) -> Result<Reply> {
     refusing("message", || {
-        check_deck_switch(mochi)?;
+        mochi.settings.check_deck_delete()?;
         let mut session = Exclusive::writing(mochi, call)?;
         session.policy.check_delete()?;
         let deck = session.every_deck()?.find(delete.deck_id.as_str())?.deck.clone();
@@ -101,16 +107,6 @@ fn delete_deck(mochi: &Mochi, call: &Call, delete: DeleteDeck) -> Result<Reply> 
             single(report, |_| json!({"message": message}))
         })
     })
-}
-
-pub fn check_deck_switch(mochi: &Mochi) -> Result<()> {
-    if mochi.settings.allow_deck_delete {
-        return Ok(());
-    }
-    Err(Error::denied(
-        "Deleting decks is disabled. Only the person can allow it, by setting \
-         MOCHI_ALLOW_DECK_DELETE=true. update_deck can archive a deck instead.",
-    ))
 }
 
 fn check_words(given: &str, wanted: &str, stakes: &str) -> Result<()> {

@@ -104,6 +104,7 @@ fn preview_batch(mochi: &Mochi, call: &Call, Rewrites { updates }: Rewrites) -> 
         return Err(Error::invalid(format!("Card {id} is named twice. Give one update a card.")));
     }
     let mut session = Session::planning(mochi, call)?;
+    session.read_ahead(updates.iter().map(|update| &update.card_id))?;
     let mut edits = Vec::new();
     for update in updates {
         session.advance("Reading cards")?;
@@ -229,9 +230,10 @@ pub fn set_fields(card: &mut CardState, template: &Template, fields: Fields) -> 
 
 /// A model sends back the tags that it read, inline ones included; those stay in the text alone.
 pub fn set_manual_tags(card: &mut CardState, wanted: &[String]) -> Result<()> {
-    let (inline, manual) = (tags::keys(card.inline_tags()), tags::keys(&card.manual_tags));
+    let manual = tags::keys(&card.manual_tags);
+    let is_inline = |tag: &str| card.texts().any(|text| tags::is_inline(text, tag));
     let mut wanted = tags::clean(wanted)?;
-    wanted.retain(|tag| manual.contains(&tags::key(tag)) || !inline.contains(&tags::key(tag)));
+    wanted.retain(|tag| manual.contains(&tags::key(tag)) || !is_inline(tag));
     let as_set = |tags: &[String]| tags.iter().cloned().collect::<HashSet<_>>();
     if as_set(&wanted) != as_set(&card.manual_tags) {
         card.manual_tags = wanted;

@@ -88,6 +88,7 @@ fn get_card(mochi: &Mochi, call: &Call, OneCard { card_id }: OneCard) -> Result<
 
 fn get_cards(mochi: &Mochi, call: &Call, ManyCards { card_ids }: ManyCards) -> Result<Reply> {
     let mut session = Session::reading(mochi, call)?;
+    session.read_ahead(&card_ids.iter().filter_map(|id| Id::parse(id)).collect::<Vec<_>>())?;
     let (mut cards, mut missing) = (Vec::new(), Vec::new());
     for given in card_ids {
         session.advance("Reading cards")?;

@@ -58,8 +58,9 @@ fn add(mochi: &Mochi, call: &Call, add: Add) -> Result<Reply> {
 
 fn remove(mochi: &Mochi, call: &Call, remove: Remove) -> Result<Reply> {
     let named = tags::clean(&remove.tags_to_remove)?;
-    let unwanted = tags::keys(&named);
+    let named_keys = tags::keys(&named);
     preview(mochi, call, &remove.card_ids, &format!("Remove {} from", quoted(&named)), |card| {
+        let unwanted = &named_keys & &tags::keys(card.tags());
         let mut after = card.state.clone();
         after.manual_tags.retain(|tag| !unwanted.contains(&tags::key(tag)));
         after.content = tags::remove_inline(&after.content, &unwanted);
