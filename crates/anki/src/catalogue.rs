@@ -2,11 +2,14 @@
 
 use cardwright_core::Result;
 use cardwright_engine::Source;
-use cardwright_server::{Catalogue, Resource, ResourceText, Tool};
+use cardwright_server::{Catalogue, Prompt, Resource, ResourceText, Tool};
 
 use crate::collection::Collection;
 use crate::declare::Declaration;
-use crate::{cards, changes, decks, note_types, notes, permissions, resources, tags};
+use crate::{
+    cards, changes, decks, files, media, note_types, notes, permissions, quality, resources,
+    similarity, tags,
+};
 
 const TOOLS: &[Declaration] = &[
     permissions::GET_PERMISSIONS,
@@ -32,6 +35,15 @@ const TOOLS: &[Declaration] = &[
     tags::RENAME_TAG,
     note_types::LIST_NOTE_TYPES,
     note_types::CREATE_NOTE_TYPE,
+    note_types::UPDATE_NOTE_TYPE,
+    quality::PREVIEW_NOTE,
+    quality::CHECK_NOTES,
+    similarity::FIND_SIMILAR,
+    similarity::FIND_DUPLICATES,
+    media::ADD_MEDIA,
+    media::GET_MEDIA,
+    files::IMPORT_FILE,
+    files::EXPORT_DECK,
     cards::GET_CARDS_FOR_NOTE,
     cards::SUSPEND_CARDS,
     cards::RESCHEDULE_CARDS,
@@ -76,6 +88,10 @@ impl Catalogue for Anki {
             return true;
         };
         (tool.permit)(&policy).is_ok()
+    }
+
+    fn prompts() -> Vec<Prompt> {
+        quality::prompts()
     }
 
     fn resource_templates() -> Vec<Resource> {

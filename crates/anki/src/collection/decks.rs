@@ -196,6 +196,17 @@ impl Decks {
         }
     }
 
+    /// Refuses a name that the denylist closes. One that an allowlist merely omits passes.
+    pub fn check_not_denied(&self, name: &str) -> Result<()> {
+        let is_hidden = self.named(name).is_some_and(Deck::is_hidden);
+        if is_hidden || self.policy.denies(name) { self.check_editable(name) } else { Ok(()) }
+    }
+
+    /// Counts hidden decks too.
+    pub fn has_name(&self, name: &str) -> bool {
+        self.named(name).is_some()
+    }
+
     /// Refuses to carry away or remove a deck while a rule holds anything under it.
     pub fn check_subtree_editable(&self, root: &Deck) -> Result<()> {
         if self.subtree(root).any(|deck| deck.access == Access::Hidden) {
@@ -251,7 +262,7 @@ pub(super) fn is_in_trash(name: &str) -> bool {
 }
 
 /// The rules for a deck in the trash are those of the place that it came from.
-pub(super) fn original_path(name: &str) -> &str {
+pub fn original_path(name: &str) -> &str {
     if is_in_trash(name) { name.split_once("::").map_or("", |(_, path)| path) } else { name }
 }
 

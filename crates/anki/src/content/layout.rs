@@ -1,5 +1,7 @@
 //! Which fields a note type asks with and which it answers with, read from its templates.
 
+use serde_json::Value;
+
 /// The first card's, since the others mostly ask the same in reverse.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Layout {
@@ -12,6 +14,15 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// From Anki's `Notetype` message.
+    pub fn of(definition: &Value) -> Self {
+        let fields = definition["fields"].as_array().into_iter().flatten();
+        let names: Vec<&str> = fields.filter_map(|field| field["name"].as_str()).collect();
+        let side =
+            |name: &str| definition["templates"][0]["config"][name].as_str().unwrap_or_default();
+        Self::new(definition["config"]["kind"] == 1, &names, side("q_format"), side("a_format"))
+    }
+
     pub fn new(is_cloze: bool, field_names: &[&str], question: &str, answer: &str) -> Self {
         let shown = |template: &str, admits: &dyn Fn(&str) -> bool| {
             let mut fields = Vec::new();

@@ -23,6 +23,19 @@ pub enum Role {
     Skipped,
 }
 
+impl Role {
+    /// As a mapping would give it.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Field(name) => name,
+            Self::Tags => "tags",
+            Self::Deck => "deck",
+            Self::NoteType => "note type",
+            Self::Skipped => "skip",
+        }
+    }
+}
+
 /// The person's own matching of columns, by header or number, to fields.
 pub type Mapping = [(String, String)];
 
@@ -95,6 +108,20 @@ impl Columns {
             self.fixed[*index].clone().or(special_role(&self.names[*index])) == Some(Role::NoteType)
         };
         (0..self.names.len()).find(is_it)
+    }
+
+    /// Whether the headers, or else the mapping, name the first of these fields and no others.
+    pub fn names_fields(&self, fields: &[&str], mapping: &Mapping) -> bool {
+        let targets: Vec<&String> = mapping.iter().map(|(_, target)| target).collect();
+        let is_open =
+            |(name, fixed): (&'_ String, &Option<Role>)| fixed.is_none().then(|| key(name));
+        let named: Vec<String> = match targets.is_empty() {
+            true => self.names.iter().zip(&self.fixed).filter_map(is_open).collect(),
+            false => targets.into_iter().map(|target| key(target)).collect(),
+        };
+        let fields: Vec<String> = fields.iter().map(|field| key(field)).collect();
+        fields.first().is_some_and(|first| named.contains(first))
+            && named.iter().all(|name| fields.contains(name) || special_role(name).is_some())
     }
 
     /// Each column's role for a note type with these fields; `None` where nothing says.
@@ -227,9 +254,9 @@ fn header_row(rows: &[Row], fields: &[&str], mapping: &Mapping) -> Option<usize>
 
 fn special_role(name: &str) -> Option<Role> {
     match key(name).as_str() {
-        "tags" | "tag" => Some(Role::Tags),
-        "deck" | "deckname" => Some(Role::Deck),
-        "notetype" | "modelname" => Some(Role::NoteType),
+        "tags" | "tag" | "ankitags" => Some(Role::Tags),
+        "deck" | "deckname" | "ankideck" => Some(Role::Deck),
+        "notetype" | "modelname" | "ankinotetype" => Some(Role::NoteType),
         "guid" | "id" | "noteid" | "skip" | "" => Some(Role::Skipped),
         _ => None,
     }

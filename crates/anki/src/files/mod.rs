@@ -1,5 +1,19 @@
 //! Importing and exporting.
 
-pub mod columns;
+mod columns;
+mod export;
+mod import;
+mod import_package;
+mod import_table;
 pub mod paths;
-pub mod table;
+mod table;
+
+use std::path::{Path, PathBuf};
+
+pub use export::EXPORT_DECK;
+pub use import::IMPORT_FILE;
+
+/// Where our exports and the packages of an emptied trash lie, which may be a hidden place.
+fn own_folders(data_folder: &Path) -> [PathBuf; 2] {
+    ["exports", "trash"].map(|name| data_folder.join(name))
+}

@@ -1,4 +1,9 @@
 //! Pictures, sounds and videos.
 
-pub mod download;
-pub mod kind;
+mod add;
+mod download;
+mod get;
+mod kind;
+
+pub use add::ADD_MEDIA;
+pub use get::GET_MEDIA;

@@ -1,3 +1,8 @@
 //! Notes that say the same, or nearly.
 
-pub mod groups;
+mod duplicates;
+mod find;
+mod groups;
+
+pub use duplicates::{FIND_DUPLICATES, Fingerprint};
+pub use find::FIND_SIMILAR;

@@ -4,6 +4,8 @@
 //! now. From that, one piece of code checks the rules, previews it, notices later changes, and
 //! works out what really changed, which is all that undo needs.
 
+mod note_type;
+mod package;
 mod preview;
 mod record;
 mod run;
@@ -14,6 +16,8 @@ mod verify;
 
 use cardwright_core::names::counted;
 use cardwright_core::{Error, Result};
+pub use note_type::{note_type_id, note_type_parts};
+pub use package::Package;
 pub use record::{Change, NoteChange, Record, Review};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -175,6 +179,7 @@ impl Plan {
         for step in &self.steps {
             match step {
                 Step::AddNotes(notes) => ids.extend(notes.iter().map(|note| note.deck)),
+                Step::ImportPackage(package) => ids.extend(&package.decks),
                 Step::PutCards(cards) => {
                     ids.extend(cards.iter().flat_map(|card| [card.deck, card.home()]))
                 }

@@ -1,5 +1,7 @@
 //! What a waiting plan would do, in counts and a few examples.
 
+use std::collections::BTreeMap;
+
 use cardwright_core::{Result, diff};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -32,6 +34,7 @@ impl Session<'_> {
 
         let added = plan.steps.iter().map(|step| match step {
             Step::AddNotes(notes) => notes.len(),
+            Step::ImportPackage(package) => package.guids.len(),
             _ => 0,
         });
         let counts = [
@@ -113,6 +116,23 @@ fn examples(plan: &Plan, step: &Step, decks: &Decks, types: &NoteTypes) -> Resul
             .filter_map(|card| moved(planned(card.id)?, card.home()))
             .take(SAMPLE_SIZE)
             .collect(),
+        Step::ImportPackage(package) => {
+            package.sample.iter().map(|text| general(format!("New: {text}"))).collect()
+        }
+        Step::PutNoteType { before, after } => {
+            let [mut before, after] =
+                [before, after].map(|it| BTreeMap::from_iter(super::note_type_parts(it)));
+            let mut parts: Vec<_> = after
+                .into_iter()
+                .map(|(name, new)| (before.remove(&name).unwrap_or_default(), new, name))
+                .collect();
+            parts.extend(before.into_iter().map(|(name, old)| (old, String::new(), name)));
+            parts.retain(|(old, new, _)| old != new);
+            parts
+                .iter()
+                .map(|(old, new, name)| general(format!("{name}: {}", diff::words(old, new))))
+                .collect()
+        }
         Step::PutDeck(after) if !plan.is_study => {
             let text = |deck: &Value| {
                 format!(

@@ -30,6 +30,11 @@ pub struct Record {
     pub decks: Vec<Change<Value>>,
     pub reviews: Vec<Change<Review>>,
     pub added_note_types: Vec<NoteTypeId>,
+    /// Anki's `Notetype` messages.
+    pub note_types: Vec<Change<Value>>,
+    /// Whether the added notes have ids from elsewhere, which can come back and so must not be
+    /// marked as deleted.
+    pub has_imported_ids: bool,
     /// Of the decks that its notes and cards were in. One that is removed and brought back has a
     /// new id, and is found again by name.
     pub deck_names: BTreeMap<DeckId, String>,
@@ -160,6 +165,13 @@ impl Record {
             ..Self::default()
         };
         record.capture_decks(session, &run)?;
+        for step in &plan.steps {
+            record.has_imported_ids |= matches!(step, Step::ImportPackage(_));
+            if let Step::PutNoteType { before, .. } = step {
+                let after = session.read_note_type(super::note_type_id(before))?;
+                record.note_types.push(Change(Some(before.clone()), Some(after)));
+            }
+        }
         let places = plan.touched_notes().chain(&notes).flat_map(|note| &note.places);
         for id in places.flat_map(|place| [place.deck, place.home]) {
             record.deck_names.entry(id).or_insert_with(|| {
@@ -174,7 +186,9 @@ impl Record {
 
     fn capture_decks(&mut self, session: &Session, run: &Run) -> Result<()> {
         let plan = run.plan;
-        let may_add = |step: &Step| matches!(step, Step::PutDeck(_) | Step::RemoveDecks(_));
+        let may_add = |step: &Step| {
+            matches!(step, Step::PutDeck(_) | Step::RemoveDecks(_) | Step::ImportPackage(_))
+        };
         let may_have_added =
             !plan.is_study && plan.steps.iter().any(|step| matches!(step, Step::Call(..)));
         let now = (may_have_added || !plan.new_decks.is_empty() || plan.steps.iter().any(may_add))

@@ -117,6 +117,14 @@ impl<'a> Run<'a> {
                 self.added_note_types.push(added.id);
                 Ok(())
             }
+            Step::PutNoteType { after, .. } => self.write("UpdateNotetype", after.clone()),
+            Step::ImportPackage(package) => {
+                let (notes, note_types) = package.import(self.transaction)?;
+                let deck = self.deck(package.decks.first().copied().unwrap_or_default());
+                self.added_notes.extend(notes.into_iter().map(|id| (id, deck)));
+                self.added_note_types.extend(note_types);
+                Ok(())
+            }
             Step::Call(call, request) => self.write(call, request.clone()),
             Step::Export(..) => Ok(()),
             Step::AddReviews(reviews) => self.transaction.execute(

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Review;
+use super::{Package, Review};
 use crate::collection::{Card, CardId, Content, DeckId, NoteId};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -35,6 +35,12 @@ pub enum Step {
     RemoveDecks(Vec<DeckId>),
     /// Takes a `Notetype` message.
     AddNoteType(Value),
+    /// Overwrites a note type. Made by `Plan::put_note_type`.
+    PutNoteType {
+        before: Value,
+        after: Value,
+    },
+    ImportPackage(Package),
     /// Any other of Anki's calls, with its request.
     Call(String, Value),
     /// Writes these cards to a package. It runs before the transaction.
@@ -63,6 +69,8 @@ impl Step {
                 ids.is_empty()
             }
             Self::PutCards(cards) => cards.is_empty(),
+            Self::ImportPackage(package) => package.guids.is_empty(),
+            Self::PutNoteType { before, after } => before == after,
             Self::RemoveDecks(ids) => ids.is_empty(),
             Self::AddReviews(reviews) => reviews.is_empty(),
             Self::RemoveReviews(ids) => ids.is_empty(),

@@ -66,6 +66,11 @@ impl Store for &Session<'_> {
             let id = change.either().next().map(deck_id).filter(|&id| decks.get(id).is_some());
             signs.push(sign(change, id.map(|id| self.read_deck(id)).transpose()?.as_ref()));
         }
+        for change in &record.note_types {
+            let id =
+                change.either().next().map(super::note_type_id).filter(|&id| types.get(id).is_ok());
+            signs.push(sign(change, id.map(|id| self.read_note_type(id)).transpose()?.as_ref()));
+        }
         signs.extend(record.added_note_types.iter().map(|&id| Some(types.get(id).is_ok())));
         Ok((signs.contains(&Some(true)) || !signs.contains(&Some(false))).then_some(record))
     }

@@ -3,12 +3,17 @@
 //! Really deleting and later importing again would break sync, as Anki can mark an id as deleted
 //! only once. A deck of suspended cards syncs like any other, and can be recovered on any device.
 
+use std::collections::BTreeSet;
+
 use cardwright_core::Result;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 
 use super::{Plan, Step};
-use crate::collection::{Card, CardId, Deck, DeckId, Decks, Session, TRASH, id_list, queue};
+use crate::collection::visibility::Standing;
+use crate::collection::{
+    Card, CardId, Deck, DeckId, Decks, Note, NoteId, Session, TRASH, id_list, original_path, queue,
+};
 
 impl Plan {
     /// The cards must have been declared with `touch_cards`.
@@ -23,6 +28,40 @@ impl Plan {
             card.queue = queue::SUSPENDED;
         }
         self.step(Step::PutCards(cards));
+    }
+
+    /// Takes notes from `trashed_notes` back to the decks that they came from.
+    pub fn bring_back(
+        &mut self,
+        session: &Session,
+        notes: &BTreeSet<NoteId>,
+        stays_suspended: impl Fn(&Card) -> bool,
+    ) -> Result<()> {
+        if notes.is_empty() {
+            return Ok(());
+        }
+        let decks = session.decks()?;
+        let mut trashed = session.trashed_cards()?.only(|card| notes.contains(&card.note_id));
+        trashed.left_out = 0;
+        let mut cards = trashed.to_vec();
+        let ids = self.touch_cards(trashed);
+        let bins: BTreeSet<DeckId> = cards.iter().map(Card::home).collect();
+        let mut homes = FxHashMap::default();
+        for &bin in &bins {
+            let path = Some(original_path(decks.name_of(bin))).filter(|path| !path.is_empty());
+            homes.insert(bin, self.destination(session, path.unwrap_or("Default"))?);
+        }
+        for card in &mut cards {
+            card.settle_in(homes[&card.home()]);
+            card.queue = if stays_suspended(card) { queue::SUSPENDED } else { card.active_queue() };
+        }
+        self.step(Step::PutCards(cards));
+        let is_left = |deck: &&Deck| {
+            deck.in_trash
+                && bins.iter().filter_map(|&bin| decks.get(bin)).any(|bin| deck.contains(bin))
+        };
+        let left = decks.all().iter().filter(is_left).collect();
+        self.remove_emptied(session, left, |id| ids.binary_search(&id).is_ok(), &[]).map(drop)
     }
 
     /// Removes those of the decks that no card or deck will be left in, once the cards that
@@ -59,6 +98,16 @@ impl Plan {
 }
 
 impl Session<'_> {
+    /// The notes that lie wholly in the trash and may be taken out of it.
+    pub fn trashed_notes(&self) -> Result<Vec<Note>> {
+        let (decks, trashed) = (self.decks()?, self.trashed_cards()?);
+        let is_free = |note: &Note| {
+            note.standing(&decks) == Standing::Trashed
+                && self.check_note_editable(&decks, note).is_ok()
+        };
+        Ok(trashed.owners.into_iter().filter(is_free).collect())
+    }
+
     /// Those of the cards that were deleted once before, or whose note was, and came back with an
     /// import. Deleting one again would make every later sync fail its check.
     pub fn deleted_before(&self, cards: &[Card]) -> Result<FxHashSet<CardId>> {

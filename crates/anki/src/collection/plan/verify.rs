@@ -128,6 +128,11 @@ impl Session<'_> {
                     None => Ok(()),
                 }
             }
+            Step::PutNoteType { before, after } => self.check_put_note_type(decks, before, after),
+            Step::ImportPackage(package) => {
+                package.check(self, decks, plan)?;
+                check_destinations(decks, plan, package.decks.iter().copied())
+            }
             Step::ForgetTag(_)
             | Step::Call(..)
             | Step::Export(..)
@@ -207,7 +212,7 @@ fn sorted_places(note: &Note) -> Vec<(i64, DeckId, DeckId)> {
     places
 }
 
-fn outdated(what: impl std::fmt::Display) -> Error {
+pub(super) fn outdated(what: impl std::fmt::Display) -> Error {
     Error::conflict(format!(
         "Nothing was applied, because things changed since the preview: {what}. Preview it again."
     ))

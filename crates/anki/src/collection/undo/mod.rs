@@ -6,6 +6,7 @@
 
 mod cards;
 mod decks;
+mod note_types;
 mod notes;
 
 use cardwright_core::names::{counted, some_of};
@@ -65,6 +66,7 @@ impl Session<'_> {
         undo.restore_decks()?;
         // Before the notes, so that Anki makes any card again that a later edit still calls for.
         undo.remove_added_cards()?;
+        undo.restore_note_types()?;
         undo.restore_notes()?;
         undo.restore_cards();
         undo.remove_added_decks()?;

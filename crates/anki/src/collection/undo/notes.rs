@@ -45,8 +45,9 @@ impl Undo<'_> {
         self.touch_cards(ids.iter().copied());
         self.placed.extend(&ids);
         let indestructible = self.session.deleted_before(&added)?;
-        let (trashed, destroyed): (Vec<_>, Vec<_>) =
-            added.into_iter().partition(|card| indestructible.contains(&card.id));
+        let (trashed, destroyed): (Vec<_>, Vec<_>) = added
+            .into_iter()
+            .partition(|card| self.record.has_imported_ids || indestructible.contains(&card.id));
         if !trashed.is_empty() {
             self.plan.notice(format!(
                 "{} went to the trash, since Anki can delete an id only once.",

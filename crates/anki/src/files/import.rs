@@ -1,0 +1,83 @@
+//! `import_file`
+
+use std::collections::BTreeMap;
+
+use cardwright_core::{Error, Result};
+use cardwright_server::{Call, Effect, Reply};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::table::{self, Separator};
+use super::{import_package, import_table, own_folders, paths};
+use crate::Anki;
+use crate::changes::submit;
+use crate::content::Format;
+use crate::declare::Declaration;
+
+pub const IMPORT_FILE: Declaration = Declaration::new(
+    "import_file",
+    Effect::Add,
+    "Import an .apkg, .csv or .tsv file. Notes already present are left as they are.",
+    |tool| tool.runs(import_file).toolset("files"),
+)
+.permitted_by(|policy| policy.check_write().and(policy.check_read()))
+.finished_by(|_, record, result| {
+    result.insert("imported".to_owned(), json!(record.added_notes().count()));
+    Ok(())
+});
+
+const LARGEST_TABLE_BYTES: u64 = 100_000_000;
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Input {
+    path: String,
+    #[schemars(extend("x-aliases" = ["deck"]))]
+    pub deck_name: Option<String>,
+    #[schemars(extend("x-aliases" = ["note_type"]))]
+    pub model_name: Option<String>,
+    /// Column header or number to field, "tags", "deck" or "skip"; default by header
+    #[schemars(extend("x-aliases" = ["mapping"]))]
+    pub columns: Option<BTreeMap<String, String>>,
+    pub format: Option<Format>,
+    /// The messages that call for these three name them.
+    #[schemars(extend("x-unlisted" = true))]
+    pub header: Option<bool>,
+    #[schemars(extend("x-unlisted" = true, "x-aliases" = ["delimiter"]), with = "Option<String>")]
+    separator: Option<Separator>,
+    #[schemars(extend("x-unlisted" = true))]
+    pub scheduling: Option<bool>,
+    preview: Option<bool>,
+}
+
+fn import_file(anki: &Anki, call: &Call, mut input: Input) -> Result<Reply> {
+    for name in [&mut input.deck_name, &mut input.model_name] {
+        name.take_if(|name| name.trim().is_empty());
+    }
+    let data_folder = anki.collection.engine.location()?.data_folder();
+    let path = paths::readable(&input.path, &own_folders(&data_folder))?;
+    let is_ankis_text = || paths::read_start(&path, 11).is_ok_and(|start| start == b"#separator:");
+    let (session, mut plan) = match paths::extension(&path).as_str() {
+        "apkg" => import_package::plan(anki, &path, &data_folder, &input)?,
+        ending if matches!(ending, "csv" | "tsv") || (ending == "txt" && is_ankis_text()) => {
+            let bytes = paths::read_start(&path, LARGEST_TABLE_BYTES + 1)?;
+            if bytes.len() as u64 > LARGEST_TABLE_BYTES {
+                return Err(Error::invalid("The file is over 100 MB. Split it."));
+            }
+            let table = table::read(&bytes, input.separator)?;
+            let session = anki.collection.session()?;
+            let name = path.file_stem().unwrap_or_default().to_string_lossy();
+            let plan = import_table::plan(&session, &table, &name, &input)?;
+            (session, plan)
+        }
+        _ => {
+            return Err(Error::invalid(
+                "Only .apkg, .csv and .tsv files, and Anki's own .txt exports, can be imported. \
+                 Save a spreadsheet as 'CSV UTF-8'. A .colpkg replaces the whole collection, which \
+                 only the person can do, in Anki.",
+            ));
+        }
+    };
+    plan.waits |= input.preview == Some(true);
+    Reply::json(&submit(&session, call, IMPORT_FILE.name, plan)?)
+}

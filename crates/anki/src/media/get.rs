@@ -1,0 +1,104 @@
+//! `get_media`
+
+use std::path::{Path, PathBuf};
+
+use cardwright_core::names::{self, fold};
+use cardwright_core::policy::Access;
+use cardwright_core::text::shorten;
+use cardwright_core::{Error, Result};
+use cardwright_server::{Effect, Reply};
+use percent_encoding::percent_decode_str;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::kind;
+use crate::collection::{DeckId, Session, id_list};
+use crate::content::stored::media_names;
+use crate::declare::Declaration;
+use crate::files::paths;
+
+pub const GET_MEDIA: Declaration = Declaration::new(
+    "get_media",
+    Effect::Read,
+    "See a picture that a note shows, by its file name.",
+    |tool| tool.reads(get_media).toolset("media"),
+);
+
+/// Models take at most 5 MB of base64 a picture, and only these kinds.
+const LARGEST_SHOWN_BYTES: u64 = 3_750_000;
+const SHOWN_KINDS: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+const SVG_CHARS: usize = 30_000;
+
+#[derive(Deserialize, JsonSchema)]
+struct Input {
+    #[schemars(extend("x-aliases" = ["filename"]))]
+    name: String,
+    /// For the card view, which can show any picture.
+    #[serde(default)]
+    #[schemars(extend("x-unlisted" = true))]
+    any_kind: bool,
+}
+
+fn get_media(session: &Session, Input { name, any_kind }: Input) -> Result<Reply> {
+    let typed = media_names(&name).pop().unwrap_or(name);
+    let folder = session.lease.location().media_folder();
+    let spellings = [names::composed(&typed), decoded(&typed)];
+    let found = spellings.into_iter().find_map(|name| Some((file_in(&folder, &name)?, name)));
+    let missing = || {
+        Error::not_found(format!(
+            "Media not found: {typed}. Give the name as a note's field has it."
+        ))
+    };
+    let (path, name) = found.ok_or_else(missing)?;
+    if is_used_by_hidden_note(session, &name)? {
+        return Err(missing());
+    }
+
+    let size = path.metadata().map_or(0, |file| file.len());
+    let mut result = json!({"name": name, "bytes": size});
+    if size > LARGEST_SHOWN_BYTES {
+        result["not_shown"] = "Files over 3.75 MB cannot be sent to a model.".into();
+        return Reply::json(&result);
+    }
+    let bytes = paths::read_start(&path, LARGEST_SHOWN_BYTES)?;
+    let kind = kind::identify(&bytes)?;
+    result["type"] = kind.mime.into();
+    if SHOWN_KINDS.contains(&kind.mime) || (any_kind && kind.is_picture()) {
+        return Ok(Reply::json(&result)?.and_image(kind.mime, &bytes));
+    }
+    if kind.mime == "image/svg+xml" {
+        result["source"] = shorten(&String::from_utf8_lossy(&bytes), SVG_CHARS).into();
+    } else {
+        result["not_shown"] = "Only PNG, JPEG, GIF, WebP and SVG can be shown.".into();
+    }
+    Reply::json(&result)
+}
+
+/// Only a file of just that name: no other folder, no link, and no alias that the system accepts.
+fn file_in(folder: &Path, name: &str) -> Option<PathBuf> {
+    let real = folder.join(name).canonicalize().ok().filter(|real| real.is_file())?;
+    let is_there = real.parent()? == folder.canonicalize().ok()?;
+    (is_there && fold(real.file_name()?.to_str()?) == fold(name)).then_some(real)
+}
+
+fn decoded(name: &str) -> String {
+    names::composed(&percent_decode_str(name).decode_utf8_lossy())
+}
+
+/// It stays hidden even if a visible note shows it too, since the assistant can write such a note.
+fn is_used_by_hidden_note(session: &Session, name: &str) -> Result<bool> {
+    let decks = session.decks()?;
+    if !decks.hides_any() {
+        return Ok(false);
+    }
+    let hidden = decks.all().iter().filter(|deck| deck.access == Access::Hidden);
+    let hidden: Vec<DeckId> = hidden.map(|deck| deck.id).collect();
+    let sql = "select flds from notes where instr(lower(flds), ?2) and id in (select nid from cards
+               where iif(odid, odid, did) in (select value from json_each(?1)))";
+    let ending = paths::extension(Path::new(name));
+    let notes: Vec<(String,)> = session.lease.query(sql, &[id_list(&hidden), ending.into()])?;
+    let wanted = fold(name);
+    let mut used = notes.iter().flat_map(|(fields,)| media_names(fields));
+    Ok(used.any(|used| fold(&used) == wanted || fold(&decoded(&used)) == wanted))
+}

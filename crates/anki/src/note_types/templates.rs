@@ -1,0 +1,60 @@
+//! Finding the faults for which Anki refuses a card template.
+
+use cardwright_core::names;
+use cardwright_core::{Error, Result};
+
+use crate::content::layout::placeholders;
+
+const BUILT_IN_FIELDS: [&str; 8] =
+    ["FrontSide", "Card", "CardFlag", "CardID", "Deck", "Subdeck", "Tags", "Type"];
+
+pub fn check_template(
+    template: &str,
+    fields: &[&str],
+    is_front: bool,
+    is_cloze: bool,
+) -> Result<()> {
+    let mut parts = template.split("<!--");
+    let first = parts.next().unwrap_or_default();
+    let after_comments = parts.map(|part| part.split_once("-->").map_or(part, |(_, after)| after));
+    let template: String = [first].into_iter().chain(after_comments).collect();
+
+    let (mut open, mut shows_field, mut hides_text) = (Vec::new(), false, false);
+    for (filters, reference) in placeholders(&template) {
+        let name = reference.trim_start_matches(['#', '^', '/']).trim();
+        let is_condition = name != reference;
+        let is_cloze_number =
+            is_condition && name.strip_prefix('c').is_some_and(|n| n.parse::<u16>().is_ok());
+        if !(name.is_empty()
+            || fields.contains(&name)
+            || BUILT_IN_FIELDS.contains(&name)
+            || is_cloze_number)
+        {
+            return Err(names::not_found("Field", name, fields.iter().copied()));
+        }
+        if reference.starts_with('/') && open.pop() != Some(name) {
+            return Err(Error::invalid(format!("{{{{/{name}}}}} closes no {{{{#{name}}}}}.")));
+        } else if reference.starts_with(['#', '^']) {
+            open.push(name);
+        }
+        shows_field |= !is_condition;
+        hides_text |= filters.split(':').any(|filter| filter == "cloze");
+    }
+    if let Some(name) = open.pop() {
+        return Err(Error::invalid(format!(
+            "{{{{#{name}}}}} is never closed with {{{{/{name}}}}}."
+        )));
+    }
+    if template.rsplit_once("{{").is_some_and(|(_, rest)| !rest.contains("}}")) {
+        return Err(Error::invalid("A {{ is never closed with }}."));
+    }
+    if is_front && !(shows_field && (hides_text || !is_cloze)) {
+        let example = format!(
+            "{{{{{}{}}}}}",
+            if is_cloze { "cloze:" } else { "" },
+            fields.first().unwrap_or(&"")
+        );
+        return Err(Error::invalid(format!("It must show a field, such as {example}.")));
+    }
+    Ok(())
+}

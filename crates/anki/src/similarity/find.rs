@@ -1,0 +1,145 @@
+//! `find_similar`
+
+use cardwright_core::ranking::{Hit, Index};
+use cardwright_core::text::shorten;
+use cardwright_core::{Error, Result};
+use cardwright_engine::Lease;
+use cardwright_server::{Effect, Reply};
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::collection::mirror::{Mirrored, Source, changed_rows, scan_rows};
+use crate::collection::{NoteId, Session};
+use crate::content::stored::{self, StoredNote};
+use crate::declare::Declaration;
+
+pub const FIND_SIMILAR: Declaration = Declaration::new(
+    "find_similar",
+    Effect::Read,
+    "Rank notes by likeness (0-1) to a text, texts or note, in any language: \
+     to see if a card exists, or which cards cover a topic.",
+    |tool| tool.reads(find_similar),
+);
+
+/// Once a note's fields have given this much, the rest are background that would drown its point.
+const ENOUGH_BYTES: usize = 300;
+const MOST_HITS: usize = 500;
+/// What the notes' texts in one answer may add up to.
+const SHOWN_CHARS: usize = 30_000;
+
+#[derive(Deserialize, JsonSchema)]
+struct Input {
+    #[schemars(length(max = 500_000))]
+    text: Option<String>,
+    /// Ranked one by one, such as a lecture's objectives
+    #[schemars(length(max = 100))]
+    texts: Option<Vec<String>>,
+    note_id: Option<NoteId>,
+    /// Anki search to look within
+    query: Option<String>,
+    /// Per text
+    #[schemars(range(min = 1, max = 500))]
+    limit: Option<usize>,
+}
+
+fn find_similar(session: &Session, input: Input) -> Result<Reply> {
+    let text = input.text.filter(|text| !text.trim().is_empty());
+    let texts = input.texts.filter(|texts| !texts.is_empty());
+    let is_list = texts.is_some();
+    let wanted = match (text, texts, input.note_id) {
+        (Some(text), None, None) => vec![cloze_free(&text)],
+        (None, Some(texts), None) => texts.iter().map(|text| cloze_free(text)).collect(),
+        (None, None, Some(id)) => vec![gist(&session.note(id)?.content.fields)],
+        _ => return Err(Error::invalid("Give one of text, texts or note_id.")),
+    };
+    let limit = input.limit.unwrap_or(if is_list { 5 } else { 10 });
+    if limit * wanted.len() > MOST_HITS {
+        return Err(Error::invalid(format!(
+            "One call gives at most {MOST_HITS} notes. Lower limit to {}, or send fewer texts.",
+            MOST_HITS / wanted.len()
+        )));
+    }
+    let query = input.query.filter(|query| !query.trim().is_empty());
+    let within = query.map(|query| stored::matching(session, &query)).transpose()?;
+    let (visibility, index) = (session.visibility()?, session.mirrored::<NoteIndex>()?);
+    let admits = |id: &NoteId| {
+        Some(*id) != input.note_id
+            && visibility.shows_note(*id)
+            && within.as_ref().is_none_or(|ids| ids.binary_search(id).is_ok())
+    };
+    let rankings: Vec<Vec<Hit<NoteId>>> = match &wanted[..] {
+        [text] => vec![index.0.search(text, limit, admits)],
+        texts => texts.par_iter().map(|text| index.0.search(text, limit, admits)).collect(),
+    };
+
+    let ids: Vec<NoteId> = rankings.iter().flatten().map(|hit| hit.key).collect();
+    let (notes, decks) = (session.visible_notes(&ids)?, session.decks()?);
+    let width = (SHOWN_CHARS / ids.len().max(1)).min(200);
+    let describe = |hit: &Hit<NoteId>| {
+        let note = &notes[notes.binary_search_by_key(&hit.key, |note| note.id).ok()?];
+        let score = (f64::from(hit.score) * 100.0).round() / 100.0;
+        let mut found = json!({"id": note.id, "score": score, "text": stored::summary(&note.content.fields, width)});
+        if ids.len() <= 100 {
+            found["deck"] = note.cards(&decks).next().map(|card| decks.name_of(card.home)).into();
+        }
+        Some(found)
+    };
+    let listed = rankings.iter().map(|hits| hits.iter().filter_map(describe).collect::<Value>());
+    let mut listed: Vec<Value> = listed.collect();
+    if !is_list {
+        return Reply::json(&json!({"notes": listed.pop()}));
+    }
+    let results = wanted
+        .iter()
+        .zip(listed)
+        .map(|(text, notes)| json!({"text": shorten(text, 40), "notes": notes}));
+    Reply::json(&json!({"results": results.collect::<Value>()}))
+}
+
+/// A text may be a field about to be written, or plain text in which `a<b` is no tag.
+fn cloze_free(text: &str) -> String {
+    if text.contains("</") || text.contains("<br") {
+        stored::prose(text)
+    } else {
+        crate::content::cloze::revealed(text)
+    }
+}
+
+/// What a note is about.
+fn gist(fields: &[impl AsRef<str>]) -> String {
+    let mut text = String::new();
+    for field in fields.iter().map(AsRef::as_ref) {
+        let is_uuid =
+            field.len() == 36 && field.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-');
+        if text.len() < ENOUGH_BYTES && !is_uuid {
+            text.extend([&stored::prose(field), "\n"]);
+        }
+    }
+    text
+}
+
+struct NoteIndex(Index<NoteId>);
+
+impl NoteIndex {
+    fn take_in(&mut self, notes: &[StoredNote]) {
+        notes.iter().for_each(|note| self.0.insert(note.id, &gist(&note.fields())));
+    }
+}
+
+impl Mirrored for NoteIndex {
+    const SOURCE: Source = Source::Notes;
+
+    fn load(lease: &Lease) -> Result<Self> {
+        let mut index = Self(Index::default());
+        scan_rows(lease, |notes| index.take_in(&notes))?;
+        Ok(index)
+    }
+
+    fn update(&mut self, lease: &Lease, changed: &[i64]) -> Result<()> {
+        changed.iter().for_each(|&id| self.0.remove(&NoteId(id)));
+        self.take_in(&changed_rows(lease, changed)?);
+        Ok(())
+    }
+}
