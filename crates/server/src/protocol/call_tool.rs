@@ -29,15 +29,10 @@ pub(super) async fn answer(
     };
     let arguments = request.arguments.unwrap_or_default().into();
     let work = handler.blocking(move |server| server.call(&call, &request.name, arguments));
-    tokio::pin!(work);
 
     let mut reported = f64::NEG_INFINITY;
-    let outcome = loop {
-        let event = tokio::select! {
-            biased;
-            Some(event) = events.recv() => event,
-            outcome = &mut work => break outcome?,
-        };
+    // The events end when the handler returns and drops its call.
+    while let Some(event) = events.recv().await {
         match event {
             Event::Progress { done, total, message } if done > reported => {
                 reported = done;
@@ -46,8 +41,8 @@ pub(super) async fn answer(
             Event::Progress { .. } => {}
             Event::Question { text, answer } => drop(answer.send(asker.ask(text).await)),
         }
-    };
-    Ok(match (outcome, asker.into_input_required()) {
+    }
+    Ok(match (work.await?, asker.into_input_required()) {
         (Ok(reply), _) => reply.into_result().into(),
         (Err(_), Some(input_required)) => input_required.into(),
         (Err(error), None) => CallToolResult::error(vec![ContentBlock::text(error.message)]).into(),

@@ -6,6 +6,7 @@ mod call_tool;
 use std::sync::Arc;
 
 use cardwright_core::{Error, ErrorKind, names};
+use futures::TryFutureExt;
 use rmcp::handler::server::common::reject_cursor;
 use rmcp::model::{
     self, CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult,
@@ -37,13 +38,14 @@ impl Handler {
         Self { server, remote, questions: Arc::default() }
     }
 
-    async fn blocking<T: Send + 'static>(
+    /// Starts the work at once.
+    fn blocking<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Server) -> T + Send + 'static,
-    ) -> Answer<T> {
+    ) -> impl Future<Output = Answer<T>> {
         let server = self.server.clone();
-        let outcome = tokio::task::spawn_blocking(move || work(&server)).await;
-        outcome.map_err(|fault| ErrorData::internal_error(fault.to_string(), None))
+        tokio::task::spawn_blocking(move || work(&server))
+            .map_err(|fault| ErrorData::internal_error(fault.to_string(), None))
     }
 }
 
