@@ -8,7 +8,6 @@ import anyio
 import pytest
 from mcp import Client, MCPError, StdioServerParameters, types
 from mcp.client.sse import sse_client
-
 from protocol.wire import NEWEST, listening
 
 pytestmark = pytest.mark.anyio

@@ -54,7 +54,7 @@ class Client:
 
 
 @contextmanager
-def _session(server, options):
+def session(server, options):
     options = {"read_timeout_seconds": DEADLINE, "validate_tool_results": False, **options}
     with start_blocking_portal() as portal:
         manager = portal.wrap_async_context_manager(mcp.Client(server, **options))
@@ -69,8 +69,8 @@ def _session(server, options):
 def connect_to(url, **options):
     """A client of a running server's `/mcp` or `/sse` URL. Options are those of `mcp.Client`."""
     if url.endswith("/sse"):
-        return _session(sse_client(url, timeout=DEADLINE), {"mode": "legacy", **options})
-    return _session(url, options)
+        return session(sse_client(url, timeout=DEADLINE), {"mode": "legacy", **options})
+    return session(url, options)
 
 
 @contextmanager
@@ -81,8 +81,8 @@ def start(*arguments, transport="stdio", env=None, **options):
             command = mcp.StdioServerParameters(
                 command=str(PROGRAM), args=list(map(str, arguments)), env=environment(env)
             )
-            session = _session(stdio_client(command, errlog=sys.__stderr__), options)
+            opened = session(stdio_client(command, errlog=sys.__stderr__), options)
         else:
             address = stack.enter_context(listen(*arguments, env=env))
-            session = connect_to(address + {"http": "/mcp", "sse": "/sse"}[transport], **options)
-        yield stack.enter_context(session)
+            opened = connect_to(address + {"http": "/mcp", "sse": "/sse"}[transport], **options)
+        yield stack.enter_context(opened)

@@ -1,0 +1,116 @@
+"""Who may reach the HTTP listener."""
+
+import os
+import socket
+import sys
+
+import pytest
+from protocol.wire import MESSAGE_LIMIT, Listener, listening, request
+
+from support.program import environment, run
+
+ROUTES = [("POST", "/mcp"), ("GET", "/sse"), ("POST", "/messages?sessionId=x")]
+PING = request("ping")
+TOKEN = "a-long-made-up-token"
+NOBODY = 65534
+
+
+def statuses(listener, headers):
+    return {listener.send(method, path, PING, headers).status for method, path in ROUTES}
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "rebound.example"},
+        {"Host": "localhost.rebound.example"},
+        {"Origin": "https://page.example"},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "http://localhost"},
+        {"Sec-Fetch-Site": "same-site", "Sec-Fetch-Mode": "no-cors"},
+        {"X-Forwarded-For": "visitor.example"},
+    ],
+    ids=str,
+)
+def test_pages_and_unannounced_proxies_are_refused_on_every_route(listener, headers):
+    assert statuses(listener, headers) == {403}
+    assert listener.send("GET", "/health", None, headers).status == 403
+
+
+@pytest.mark.parametrize("name", ["localhost", "127.0.0.1", "[::1]"])
+def test_the_listeners_own_names_are_accepted(listener, name):
+    own = f"{name}:{listener.port}"
+    assert listener.post(PING, headers={"Host": own, "Origin": f"http://{own}"}).status == 200
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/messages?sessionId=x"])
+def test_an_oversized_body_is_refused_before_it_is_sent(listener, path):
+    answer = listener.post(None, path, {"Content-Length": str(MESSAGE_LIMIT + 1)})
+    assert answer.status == 413
+    assert "over 64 MiB" in answer.json["error"]["message"]
+
+
+def test_an_oversized_body_of_unstated_length_is_refused(listener):
+    unfinished_chunk = b"%x\r\n" % (2 * MESSAGE_LIMIT) + b" " * (MESSAGE_LIMIT + 1)
+    assert listener.post(unfinished_chunk, headers={"Transfer-Encoding": "chunked"}).status == 413
+
+
+@pytest.mark.parametrize(
+    "flags", [["--http", "0.0.0.0:0"], ["--http", "0", "--allow-host", "anki.example"]]
+)
+def test_serving_other_machines_makes_a_token_and_keeps_it(command, tmp_path, flags):
+    options = {"env": environment({"CARDWRIGHT_HOME": tmp_path})}
+    with listening([*command, *flags], **options) as listener:
+        token = (tmp_path / "token").read_text().strip()
+        assert statuses(listener, {}) == statuses(listener, bearer(token[:-1])) == {401}
+        assert listener.post(PING, headers=bearer(token)).status == 200
+        assert listener.send("GET", "/health").status == 200
+    with listening([*command, *flags], **options) as listener:
+        assert listener.post(PING, headers=bearer(token)).status == 200
+    assert os.name == "nt" or (tmp_path / "token").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.fixture
+def tunnelled(command):
+    flags = ["--http", "0", "--allow-host", "https://Anki.example/mcp"]
+    with listening([*command, *flags], env=environment({"CARDWRIGHT_TOKEN": TOKEN})) as listener:
+        yield listener
+
+
+def test_only_the_allowed_host_is_let_in(tunnelled):
+    through = bearer(TOKEN) | {"Host": "anki.example", "X-Forwarded-For": "visitor.example"}
+    assert tunnelled.post(PING, headers=through).status == 200
+    assert tunnelled.post(PING, headers=through | {"Origin": "https://anki.example"}).status == 200
+    assert statuses(tunnelled, through | {"Host": "other.example"}) == {403}
+    assert statuses(tunnelled, through | {"Origin": "https://page.example"}) == {403}
+
+
+def test_a_guessable_token_is_refused(command):
+    done = run(*command[1:], "--http", "0", env={"CARDWRIGHT_TOKEN": "1234"})
+    assert done.returncode == 1
+    assert "at least 16" in done.stderr
+
+
+class AsAnotherUser(Listener):
+    def connection(self):
+        """The system attributes a socket to whoever made it."""
+        os.seteuid(NOBODY)
+        try:
+            theirs = socket.socket()
+        finally:
+            os.seteuid(0)
+        theirs.connect(("127.0.0.1", self.port))
+        connection = super().connection()
+        connection.thing.sock = theirs
+        return connection
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="needs root on Linux")
+def test_another_user_of_this_machine_needs_the_token(listener, tunnelled):
+    assert statuses(AsAnotherUser(listener.port), {}) == {403}
+    assert AsAnotherUser(tunnelled.port).post(PING, headers=bearer(TOKEN)).status == 200
