@@ -9,7 +9,6 @@ use crate::cli::{Action, Product, ServeOptions};
 use crate::exit::{self, Failure};
 use crate::listen;
 
-#[allow(dead_code)]
 pub fn run(
     catalogue: impl Catalogue,
     product: Product,

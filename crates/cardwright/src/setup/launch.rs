@@ -61,11 +61,18 @@ fn arguments(options: &SetupOptions) -> Result<Vec<String>> {
 
 /// A desktop client does not see the variables of the shell in which set-up ran.
 fn inherited(product: Product) -> Vec<(&'static str, String)> {
-    let names = match product {
-        Product::Anki => ["CARDWRIGHT_HOME", "CARDWRIGHT_PYTHON", "ANKI_BASE"],
-        Product::Mochi => ["CARDWRIGHT_HOME", MOCHI_KEY, "MOCHI_API_BASE_URL"],
+    let names: &[&str] = match product {
+        Product::Anki => &["CARDWRIGHT_HOME", "CARDWRIGHT_PYTHON", "ANKI_BASE"],
+        Product::Mochi => &[
+            "CARDWRIGHT_HOME",
+            MOCHI_KEY,
+            "MOCHI_API_BASE_URL",
+            "MOCHI_ALLOW_DECK_DELETE",
+            "MOCHI_TIMEOUT_SECS",
+            "MOCHI_TOKEN_EXPIRY_MINS",
+        ],
     };
-    let set = names.into_iter().filter_map(|name| Some((name, env::var(name).ok()?)));
+    let set = names.iter().filter_map(|&name| Some((name, env::var(name).ok()?)));
     set.filter(|(_, value)| !value.is_empty()).collect()
 }
 
