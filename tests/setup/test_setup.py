@@ -4,9 +4,10 @@ import json
 import os
 import subprocess
 import sys
-import tomllib
 
 import pytest
+import tomllib
+
 from support.program import PROGRAM
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's settings folders")

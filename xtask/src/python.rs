@@ -18,6 +18,12 @@ pub fn module(name: &str) -> Command {
     command
 }
 
+pub fn pytest() -> Command {
+    let mut command = module("pytest");
+    command.args(["--numprocesses", "auto", "--maxprocesses", "4"]);
+    command
+}
+
 /// Makes the environment, or brings it up to date with the requirements.
 pub fn prepare() -> Result {
     let wanted = fs::read(root().join(REQUIREMENTS))?;
