@@ -95,6 +95,13 @@ def test_restoring_works_whichever_value_mochi_wants(account, client, card, refu
     assert not account.cards[card]["trashed?"]
 
 
+def test_a_refused_restore_points_to_mochis_own_trash(account, client, card):
+    trash(client, card)
+    account.reading.accepts_trash = False
+    (result,) = client.call("restore_cards", cardIds=[card])["results"]
+    assert "from Trash in Mochi" in result["error"]
+
+
 def test_a_large_or_previewed_change_waits(account, client, deck):
     cards = [account.add_card(deck, "Q") for _ in range(101)]
     assert "token" in client.call("archive_cards", cardIds=cards[:1], preview=True)
@@ -141,7 +148,8 @@ def test_only_whole_media_of_a_fit_size_is_attached(account, client, card, tmp_p
         ({"path": str(tmp_path / "diary.png")}, "not a picture"),
         ({"path": str(tmp_path / "huge.png")}, "5 MB"),
         ({"path": str(tmp_path / "absent.png")}, "absent.png"),
-        ({"path": str(tmp_path)}, "not a file"),
+        ({"path": str(tmp_path)}, "no file"),
+        ({"path": str(tmp_path / ".private/photo.png")}, "hidden"),
         ({"data": "not base64!"}, "base64"),
         ({"data": PNG_DATA[:60]}, "cut short"),
         ({"data": PNG_DATA, "side": 3}, "2 sides"),

@@ -5,6 +5,7 @@ pub mod diff;
 mod error;
 pub mod media;
 pub mod names;
+pub mod paths;
 pub mod policy;
 pub mod ranking;
 pub mod system;

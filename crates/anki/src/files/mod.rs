@@ -5,11 +5,11 @@ mod export;
 mod import;
 mod import_package;
 mod import_table;
-pub mod paths;
 mod table;
 
 use std::path::{Path, PathBuf};
 
+pub use cardwright_core::paths;
 pub use export::EXPORT_DECK;
 pub use import::IMPORT_FILE;
 

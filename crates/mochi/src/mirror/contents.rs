@@ -14,16 +14,22 @@ use crate::markdown::tags;
 
 #[derive(Default)]
 pub struct Contents {
-    pub cards: HashMap<Id, Box<Entry>>,
+    /// Cards and their decks are numbered, so that a search looks nothing up by id.
+    pub cards: Vec<Option<Entry>>,
+    pub card_numbers: HashMap<Id, usize>,
+    pub deck_numbers: HashMap<Option<Id>, usize>,
     pub decks: BTreeMap<Id, Deck>,
     pub templates: HashMap<Id, Template>,
-    pub index: Index<Id>,
+    pub index: Index<usize>,
     identity: i64,
     revision: i64,
 }
 
 pub struct Entry {
-    pub card: Card,
+    pub number: usize,
+    pub deck_number: usize,
+    pub is_trashed: bool,
+    pub card: Box<Card>,
     /// The text in the form that is compared.
     pub folded: String,
     pub tag_keys: Vec<String>,
@@ -60,20 +66,27 @@ impl Contents {
     }
 
     fn set_card(&mut self, id: Id, card: Option<Card>) {
+        let number = *self.card_numbers.entry(id).or_insert_with(|| {
+            self.cards.push(None);
+            self.cards.len() - 1
+        });
         let Some(card) = card else {
-            self.index.remove(&id);
-            self.cards.remove(&id);
+            self.index.remove(&number);
+            self.cards[number] = None;
             return;
         };
         let text = card.state.text();
-        self.index.insert(id.clone(), &text);
-        let entry = Entry {
+        self.index.insert(number, &text);
+        let unused = self.deck_numbers.len();
+        self.cards[number] = Some(Entry {
+            number,
+            deck_number: *self.deck_numbers.entry(card.state.deck_id.clone()).or_insert(unused),
+            is_trashed: card.state.trashed,
             folded: fold(&text),
             tag_keys: card.tags().iter().map(|tag| tags::key(tag)).collect(),
             created: card.created_at.as_deref().and_then(millis),
-            card,
-        };
-        self.cards.insert(id, Box::new(entry));
+            card: Box::new(card),
+        });
     }
 }
 

@@ -20,10 +20,29 @@ pub struct View<'a> {
     /// hidden, a stale mirror shows only these cards, which it has just seen.
     confirmed: Option<HashSet<String>>,
     failure: Option<Error>,
+    hidden: DeckSet,
+    trashed: DeckSet,
     pub decks: Decks,
     pub is_fresh: bool,
     /// When the last complete scan began.
     pub as_of: Option<i64>,
+}
+
+/// Some of the decks that the mirror's cards are in.
+pub struct DeckSet(Vec<bool>);
+
+impl DeckSet {
+    fn new(contents: &Contents, includes: impl Fn(Option<&Id>) -> bool) -> Self {
+        let mut members = vec![false; contents.deck_numbers.len()];
+        for (deck, number) in &contents.deck_numbers {
+            members[*number] = includes(deck.as_ref());
+        }
+        Self(members)
+    }
+
+    pub fn holds(&self, entry: &Entry) -> bool {
+        self.0[entry.deck_number]
+    }
 }
 
 impl<'a> View<'a> {
@@ -52,18 +71,29 @@ impl<'a> View<'a> {
         }
         let decks = Decks::judge(&contents.decks.values().cloned().collect::<Vec<_>>(), policy)?;
         let (is_fresh, as_of) = (status.is_fresh(), status.as_of);
-        Ok(Self { contents, confirmed, failure, decks, is_fresh, as_of })
+        let hidden = DeckSet::new(&contents, |deck| decks.hides(deck));
+        let trashed = DeckSet::new(&contents, |deck| decks.node(deck).is_some_and(|it| it.trashed));
+        Ok(Self { contents, confirmed, failure, hidden, trashed, decks, is_fresh, as_of })
     }
 
     /// Every card that is not hidden, trashed ones included.
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.contents.cards.values().map(Box::as_ref).filter(|entry| self.admits(&entry.card))
+        self.contents.cards.iter().flatten().filter(|entry| self.admits(entry))
+    }
+
+    pub fn is_trashed(&self, entry: &Entry) -> bool {
+        entry.is_trashed || self.trashed.holds(entry)
+    }
+
+    pub fn deck_set(&self, includes: impl Fn(Option<&Id>) -> bool) -> DeckSet {
+        DeckSet::new(&self.contents, includes)
     }
 
     /// Whether the card was last seen in a hidden deck.
     pub fn hides(&self, card: &Id) -> bool {
-        let entry = self.contents.cards.get(card);
-        entry.is_some_and(|entry| self.decks.hides(entry.card.state.deck_id.as_ref()))
+        let number = self.contents.card_numbers.get(card);
+        let entry = number.and_then(|number| self.contents.cards[*number].as_ref());
+        entry.is_some_and(|entry| self.hidden.holds(entry))
     }
 
     /// The cards most like `text` among those that `wanted` accepts, with scores from 0 to 1.
@@ -74,9 +104,10 @@ impl<'a> View<'a> {
         wanted: impl Fn(&Entry) -> bool,
     ) -> Vec<(&Entry, f32)> {
         let cards = &self.contents.cards;
-        let admits = |id: &Id| cards.get(id).is_some_and(|it| wanted(it) && self.admits(&it.card));
+        let admits =
+            |at: &usize| cards[*at].as_ref().is_some_and(|it| wanted(it) && self.admits(it));
         let hits = self.contents.index.search(text, limit, admits).into_iter();
-        hits.filter_map(|hit| Some((cards.get(&hit.key)?.as_ref(), hit.score))).collect()
+        hits.filter_map(|hit| Some((cards[hit.key].as_ref()?, hit.score))).collect()
     }
 
     pub fn row(&self, card: &Card) -> Value {
@@ -100,8 +131,8 @@ impl<'a> View<'a> {
         self.contents.templates.get(card.state.template_id.as_ref()?)
     }
 
-    fn admits(&self, card: &Card) -> bool {
-        !self.decks.hides(card.state.deck_id.as_ref())
-            && self.confirmed.as_ref().is_none_or(|ids| ids.contains(card.id.as_str()))
+    fn admits(&self, entry: &Entry) -> bool {
+        !self.hidden.holds(entry)
+            && self.confirmed.as_ref().is_none_or(|ids| ids.contains(entry.card.id.as_str()))
     }
 }

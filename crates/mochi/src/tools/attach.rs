@@ -1,13 +1,9 @@
 //! Attaching a picture, a sound or a video to a card.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
-
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use cardwright_core::changes::Proposal;
-use cardwright_core::{Error, Result, media, names};
+use cardwright_core::{Error, Result, media, names, paths};
 use cardwright_server::{Call, Effect, Reply, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -73,8 +69,9 @@ fn load(call: &Call, attach: &Attach) -> Result<Upload> {
         (Some(_), None) if call.is_remote() => {
             return Err(Error::denied("A remote client cannot name local files. Give data."));
         }
-        (Some(path), None) => read(&expanded(path))
-            .map_err(|error| Error::invalid(format!("Could not read {path}: {error}.")))?,
+        (Some(path), None) => {
+            paths::read_start(&paths::readable(path, &[])?, LARGEST_BYTES as u64 + 1)?
+        }
         (None, Some(data)) => decode(data)?,
         _ => return Err(Error::invalid("Give either path or data.")),
     };
@@ -86,20 +83,6 @@ fn load(call: &Call, attach: &Attach) -> Result<Upload> {
     let kind = media::identify(&bytes)?;
     let name = format!("{}.{}", fingerprint(&bytes), kind.extensions[0]);
     Ok(Upload { name, mime: kind.mime.to_owned(), base64: BASE64_STANDARD.encode(bytes) })
-}
-
-fn expanded(path: &str) -> PathBuf {
-    let in_home = path.strip_prefix("~/").zip(std::env::home_dir());
-    in_home.map_or_else(|| path.into(), |(rest, home)| home.join(rest))
-}
-
-fn read(path: &Path) -> std::io::Result<Vec<u8>> {
-    if !path.metadata()?.is_file() {
-        return Err(std::io::Error::other("it is not a file"));
-    }
-    let mut bytes = Vec::new();
-    File::open(path)?.take(LARGEST_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 fn decode(data: &str) -> Result<Vec<u8>> {

@@ -139,8 +139,7 @@ fn similar_to(session: &mut Session, cards: &[CardState], shown: &mut Value) -> 
     }
     let Ok(view) = view else { return vec![Vec::new(); cards.len()] };
     let similar = |new: &CardState| {
-        let is_live = |card: &CardState| !view.decks.is_trashed(card);
-        let hits = view.ranked(&new.text(), SIMILAR_SHOWN, |entry| is_live(&entry.card.state));
+        let hits = view.ranked(&new.text(), SIMILAR_SHOWN, |entry| !view.is_trashed(entry));
         let close = hits.into_iter().filter(|(_, score)| *score >= LEAST_SIMILARITY);
         let cards = close.map(|(entry, _)| &entry.card).map(|card| {
             let preview = cut(&card.state.text(), SNIPPET);

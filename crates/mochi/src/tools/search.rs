@@ -1,12 +1,12 @@
 //! Searching the mirror.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 
 use cardwright_core::Result;
 use cardwright_core::names::fold;
 use cardwright_core::system::iso_time;
 use cardwright_server::{Call, Effect, Reply, Tool};
+use memchr::memmem::Finder;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -74,19 +74,19 @@ fn search_cards(mochi: &Mochi, call: &Call, search: Search) -> Result<Reply> {
         let id = view.decks.find(id.as_str()).map_or(id.clone(), |node| node.deck.id.clone());
         if search.include_subdecks == Some(true) { view.decks.family_ids(&id) } else { [id].into() }
     });
-    let is_in_scope = |entry: &Entry| {
-        let deck = entry.card.state.deck_id.as_ref();
-        scope.as_ref().is_none_or(|ids| deck.is_some_and(|id| ids.contains(id)))
-    };
+    let scope = scope.map(|ids| view.deck_set(|deck| deck.is_some_and(|id| ids.contains(id))));
+    let is_in_scope = |entry: &Entry| scope.as_ref().is_none_or(|decks| decks.holds(entry));
     let passes = |entry: &Entry| {
         wanted_tags.iter().all(|tag| entry.tag_keys.contains(tag))
             && after.is_none_or(|after| entry.created.is_some_and(|created| created >= after))
             && before.is_none_or(|before| entry.created.is_some_and(|created| created < before))
-            && !view.decks.is_trashed(&entry.card.state)
+            && !view.is_trashed(entry)
     };
     let scanned: Vec<&Entry> = view.entries().filter(|entry| is_in_scope(entry)).collect();
     let holding = |parts: &[&str]| -> Vec<&Entry> {
-        let holds = |entry: &Entry| parts.iter().all(|part| entry.folded.contains(part));
+        let finders: Vec<_> = parts.iter().map(Finder::new).collect();
+        let holds =
+            |entry: &Entry| finders.iter().all(|it| it.find(entry.folded.as_bytes()).is_some());
         scanned.iter().copied().filter(|entry| holds(entry) && passes(entry)).collect()
     };
     let words: Vec<&str> = query.split_whitespace().collect();
@@ -128,15 +128,13 @@ fn best_first<'a>(
     const RANKED: usize = 100;
     let mut best: Vec<&Entry> = Vec::new();
     if !query.is_empty() && found.len() > 1 {
-        let mut rest: HashSet<_> = found.iter().map(|entry| std::ptr::from_ref(*entry)).collect();
-        let ranked = view.ranked(query, RANKED, |entry| rest.contains(&std::ptr::from_ref(entry)));
+        let mut is_left =
+            vec![false; found.iter().map(|entry| entry.number + 1).max().unwrap_or(0)];
+        found.iter().for_each(|entry| is_left[entry.number] = true);
+        let ranked = view.ranked(query, RANKED, |entry| is_left.get(entry.number) == Some(&true));
         best.extend(ranked.into_iter().map(|(entry, _)| entry));
-        for entry in &best {
-            rest.remove(&std::ptr::from_ref(*entry));
-        }
-        if best.len() < count {
-            found.retain(|entry| rest.contains(&std::ptr::from_ref(*entry)));
-        }
+        best.iter().for_each(|entry| is_left[entry.number] = false);
+        found.retain(|entry| is_left[entry.number]);
     }
     let missing = count.saturating_sub(best.len());
     let newest = |entry: &&'a Entry| (Reverse(entry.created), &entry.card.id);

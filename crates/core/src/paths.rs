@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
-use cardwright_core::{Context, Error, Result};
+use crate::{Context, Error, Result};
 
 /// An existing file outside hidden folders. `own` folders are ours, wherever they lie.
 pub fn readable(typed: &str, own: &[PathBuf]) -> Result<PathBuf> {

@@ -1,0 +1,1 @@
+"""Tests of `cardwright mochi`, and the stand-in that they run against."""
