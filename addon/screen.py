@@ -19,7 +19,7 @@ def describe() -> dict[str, Any]:
         "card_id": card.id if card else None,
         "answer_shown": mw.reviewer.state == "answer",
         "selected": list(browser.selected_notes()) if browser else None,
-        "editing": [note_id for _, note_id in open_editors()],
+        "editing": [note_id for editor, note_id in open_editors() if editor.widget.isVisible()],
     }
 
 
@@ -34,7 +34,8 @@ def browse(search: str, select: bool) -> dict[str, Any]:
         if select:
             browser.table.to_first_row()
 
-    if was_open:
+    # The newer editor never calls back while it is still loading, with nothing to save.
+    if was_open and getattr(browser.editor, "_ready", True):
         browser.editor.call_after_note_saved(show)
     else:
         show()

@@ -13,7 +13,6 @@ from aqt.qt import (
     QLineEdit,
     QListWidget,
     QListWidgetItem,
-    Qt,
     QTreeWidget,
     QTreeWidgetItem,
     QVBoxLayout,
@@ -33,7 +32,6 @@ SWITCHES = {
     ("note_type_permissions", "allow_modify"): "Change note types",
 }
 TAG_LISTS = ("protected_tags", "readonly_tags")
-CHECKED, UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
 class PermissionsTab(Tab):
@@ -53,10 +51,11 @@ class PermissionsTab(Tab):
         self.only_chosen = QCheckBox("Hide new top-level decks until I allow them")
         qconnect(self.only_chosen.clicked, lambda on: self._edit({"only_chosen": on}))
         self.switches = {key: QCheckBox(label) for key, label in SWITCHES.items()}
-        self.always_confirm = QCheckBox("Preview every change first")
+        self.always_confirm = QCheckBox("Change only after a preview")
         self.tags = QLineEdit()
         self.tags.setPlaceholderText("Separated by spaces")
-        self.note_types = QListWidget()
+        self.note_types: dict[str, QCheckBox] = {}
+        self._note_type_list = QListWidget()
         folder = self.server.collection.with_suffix(".cardwright")
 
         choose = QWidget()
@@ -71,7 +70,7 @@ class PermissionsTab(Tab):
         side = QVBoxLayout()
         side.addWidget(_group("Assistants may", *self.switches.values(), self.always_confirm))
         side.addWidget(_group("Read-only tags", self.tags))
-        side.addWidget(_group("Types for new notes (none ticked: any)", self.note_types), 1)
+        side.addWidget(_group("Types for new notes (none ticked: any)", self._note_type_list), 1)
         side.addWidget(button("Show config.json", lambda: openFolder(str(folder))))
         layout = QHBoxLayout(self)
         layout.addWidget(decks, 3)
@@ -87,15 +86,18 @@ class PermissionsTab(Tab):
         allowed = settings["note_type_permissions"]["allowed_types"]
         existing = [note_type.name for note_type in mw.col.models.all_names_and_ids()]
         for name in dict.fromkeys(existing + allowed):
-            item = QListWidgetItem(name, self.note_types)
-            item.setCheckState(CHECKED if name in allowed else UNCHECKED)
+            # A list's own tick boxes cannot be seen in Anki's dark theme.
+            box = self.note_types[name] = QCheckBox(name.replace("&", "&&"))
+            box.setChecked(name in allowed)
+            item = QListWidgetItem(self._note_type_list)
+            item.setSizeHint(box.sizeHint())
+            self._note_type_list.setItemWidget(item, box)
 
     def settings(self) -> dict[str, Any]:
         groups: dict[str, dict[str, Any]] = {group: {} for group, _ in SWITCHES}
         for (group, key), box in self.switches.items():
             groups[group][key] = box.isChecked()
-        types = self.note_types.findItems("", Qt.MatchFlag.MatchContains)
-        ticked = [item.text() for item in types if item.checkState() == CHECKED]
+        ticked = [name for name, box in self.note_types.items() if box.isChecked()]
         groups["note_type_permissions"]["allowed_types"] = ticked
         # The two tag lists mean the same, so a tag stays in whichever it came from.
         tags, second = self.tags.text().split(), self._settings["readonly_tags"]

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from aqt.qt import QFormLayout, QLineEdit, QSpinBox, QTimer, qconnect
+from aqt.qt import QFormLayout, QLineEdit, QSpinBox, QTimer, QVBoxLayout, qconnect
 
 from .widgets import Tab, button, plain_label, row
 
 HELP = (
-    "Assistants on this computer connect at this address while Anki is open. On any other host "
-    "than 127.0.0.1, other computers can reach the server too, and every client needs the token."
+    "Assistants on this computer connect at this address while Anki is open. With a host other "
+    "than 127.0.0.1, other computers can reach it too, so every client must then send the token "
+    "that Cardwright keeps in the file named token in its data folder."
 )
 
 
@@ -28,13 +29,16 @@ class ServerTab(Tab):
         self.restart = button("Save and restart", lambda: save(True))
         self.restore = button("Restore defaults", lambda: self._fill(self._defaults))
 
-        form = QFormLayout(self)
+        form = QFormLayout()
         form.setVerticalSpacing(12)
         form.addRow("Status", self.status)
         form.addRow("Host", row(self.host))
         form.addRow("Port", row(self.port))
         form.addRow("", row(self.restart, self.restore))
-        form.addRow("", plain_label(HELP))
+        layout = QVBoxLayout(self)
+        layout.addLayout(form)
+        layout.addStretch()
+        layout.addWidget(plain_label(HELP))
 
         timer = QTimer(self)
         qconnect(timer.timeout, self._show_status)

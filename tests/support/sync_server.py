@@ -16,6 +16,11 @@ class SyncServer:
     """One account. Its methods act as Anki would on another device."""
 
     url: str
+    process: subprocess.Popen
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
 
     def sign_in(self, collection):
         """Store the account in the collection's profile, where Cardwright looks for it."""
@@ -53,7 +58,7 @@ def run_sync_server(folder):
         process = subprocess.Popen(command, env=environment(settings), stdout=output, stderr=output)
     try:
         address = wait_for(lambda: re.search(r"127\.0\.0\.1:\d+(?=\D)", log.read_text()))
-        yield SyncServer(f"http://{address[0]}/")
+        yield SyncServer(f"http://{address[0]}/", process)
     finally:
         process.kill()
         process.wait()

@@ -8,7 +8,7 @@ use crate::collection::Collection;
 use crate::declare::Declaration;
 use crate::{
     cards, changes, decks, files, media, note_types, notes, permissions, quality, resources,
-    similarity, tags,
+    similarity, sync, tags, window,
 };
 
 const TOOLS: &[Declaration] = &[
@@ -52,6 +52,9 @@ const TOOLS: &[Declaration] = &[
     changes::LIST_CHANGES,
     changes::UNDO_CHANGE,
     changes::EMPTY_TRASH,
+    sync::SYNC,
+    window::SHOW_IN_ANKI,
+    window::GET_ANKI_VIEW,
 ];
 
 pub fn declaration(name: &str) -> Option<&'static Declaration> {
@@ -66,6 +69,13 @@ impl Anki {
     /// Does no slow work: the collection is first reached by the first call that needs it.
     pub fn new(source: Source, read_only: bool) -> Self {
         Self { collection: Collection::new(source, read_only) }
+    }
+
+    /// Has it sync before and after work, whenever Anki is closed and writing is allowed.
+    pub fn syncing_automatically(mut self) -> Self {
+        self.collection.auto_sync =
+            Some(sync::AutoSync::new(self.collection.engine.source().clone()));
+        self
     }
 
     /// Sets up the change feed. Inside Anki that has to happen before the person's first edit.

@@ -18,8 +18,10 @@ pub mod quality;
 pub mod render;
 mod resources;
 pub mod similarity;
+pub mod sync;
 pub mod tags;
 pub mod views;
+mod window;
 
 pub use catalogue::Anki;
 

@@ -15,8 +15,15 @@ const MILLIS_A_DAY: i64 = 86_400_000;
 #[derive(Default)]
 pub struct Backups(Mutex<Option<(Location, i64)>>);
 
+impl Lease<'_> {
+    /// `transact` does this by itself.
+    pub fn back_up_if_due(&self) -> Result<()> {
+        self.engine.backups.as_ref().map_or(Ok(()), |backups| backups.make_if_due(self))
+    }
+}
+
 impl Backups {
-    pub fn make_if_due(&self, lease: &Lease) -> Result<()> {
+    fn make_if_due(&self, lease: &Lease) -> Result<()> {
         let (location, today) = (lease.location(), system::now_millis() / MILLIS_A_DAY);
         let mut known = lock(&self.0);
         if known.as_ref().is_some_and(|(place, day)| place == location && *day == today) {

@@ -64,6 +64,10 @@ impl Engine {
         Ok(engine)
     }
 
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
     /// Never starts Python.
     pub fn location(&self) -> Result<Location> {
         Ok(self.target()?.location)

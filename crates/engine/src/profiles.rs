@@ -1,13 +1,14 @@
 //! Anki's base folder and its `prefs21.db`, which is only ever read.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use cardwright_core::names::fold;
 use cardwright_core::{Context, Error, Result};
 use rusqlite::{Connection, OpenFlags, OptionalExtension};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_pickle::{HashableValue, Value};
 use url::Url;
 
 use crate::{Location, Version};
@@ -26,20 +27,33 @@ pub struct SyncAccount {
     pub sync_media: bool,
 }
 
-#[derive(Default, Deserialize)]
-struct Global {
-    last_loaded_profile_name: Option<String>,
-    last_run_version: Option<u32>,
-}
+/// One pickled row. Add-ons store anything there, so only the values asked for are decoded.
+#[derive(Default)]
+struct Row(BTreeMap<HashableValue, Value>);
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Profile {
-    sync_key: Option<String>,
-    current_sync_url: Option<String>,
-    custom_sync_url: Option<String>,
-    network_timeout: Option<u32>,
-    sync_media: Option<bool>,
+impl Row {
+    fn read(database: &Connection, name: &str) -> Result<Self> {
+        let sql = "select cast(data as blob) from profiles where name = ? collate nocase";
+        let pickle: Option<Vec<u8>> =
+            database.query_row(sql, [name], |row| row.get(0)).optional().could_not(READ)?;
+        let options = serde_pickle::DeOptions::new().replace_unresolved_globals();
+        match pickle
+            .map(|bytes| serde_pickle::value_from_slice(&bytes, options))
+            .transpose()
+            .could_not(READ)?
+        {
+            Some(Value::Dict(values)) => Ok(Self(values)),
+            _ => Ok(Self::default()),
+        }
+    }
+
+    fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        serde_pickle::from_value(self.0.get(&HashableValue::String(key.to_owned()))?.clone()).ok()
+    }
+
+    fn text(&self, key: &str) -> Option<String> {
+        self.get(key).filter(|text: &String| !text.is_empty())
+    }
 }
 
 pub fn last_saved(base: &Path) -> Option<SystemTime> {
@@ -70,7 +84,7 @@ pub fn find_base() -> Result<PathBuf> {
 pub struct Profiles {
     base: PathBuf,
     database: Connection,
-    global: Global,
+    global: Row,
 }
 
 impl Profiles {
@@ -87,12 +101,12 @@ impl Profiles {
         );
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
         let database = Connection::open_with_flags(uri, flags).could_not(READ)?;
-        let global = read(&database, "_global")?.unwrap_or_default();
+        let global = Row::read(&database, "_global")?;
         Ok(Self { base: base.to_owned(), database, global })
     }
 
     pub fn last_run_version(&self) -> Version {
-        Version(self.global.last_run_version.unwrap_or(0))
+        Version(self.global.get("last_run_version").unwrap_or(0))
     }
 
     pub fn named(&self, wanted: &str) -> Result<Location> {
@@ -109,7 +123,7 @@ impl Profiles {
 
     pub fn last_used(&self) -> Result<Location> {
         let names = self.names()?;
-        match (&names[..], &self.global.last_loaded_profile_name) {
+        match (&names[..], &self.global.text("last_loaded_profile_name")) {
             ([only], _) => Ok(self.location(only)),
             (_, Some(last)) if names.contains(last) => Ok(self.location(last)),
             ([], _) => Err(Error::unavailable("Anki has no profile yet. Start Anki once.")),
@@ -121,14 +135,12 @@ impl Profiles {
     }
 
     pub fn sync_account(&self, name: &str) -> Result<Option<SyncAccount>> {
-        let filled = |text: Option<String>| text.filter(|text| !text.is_empty());
-        Ok(read::<Profile>(&self.database, name)?.and_then(|profile| {
-            Some(SyncAccount {
-                key: filled(profile.sync_key)?,
-                endpoint: filled(profile.current_sync_url).or(filled(profile.custom_sync_url)),
-                timeout_seconds: profile.network_timeout,
-                sync_media: profile.sync_media.unwrap_or(true),
-            })
+        let profile = Row::read(&self.database, name)?;
+        Ok(profile.text("syncKey").map(|key| SyncAccount {
+            key,
+            endpoint: profile.text("currentSyncUrl").or(profile.text("customSyncUrl")),
+            timeout_seconds: profile.get("networkTimeout"),
+            sync_media: profile.get("syncMedia").unwrap_or(true),
         }))
     }
 
@@ -141,13 +153,4 @@ impl Profiles {
     fn location(&self, name: &str) -> Location {
         Location { collection: self.base.join(name).join(COLLECTION) }
     }
-}
-
-fn read<T: DeserializeOwned>(database: &Connection, name: &str) -> Result<Option<T>> {
-    let sql = "select cast(data as blob) from profiles where name = ? collate nocase";
-    let pickle: Option<Vec<u8>> =
-        database.query_row(sql, [name], |row| row.get(0)).optional().could_not(READ)?;
-    // Window positions and add-ons' data may be objects of any class.
-    let options = || serde_pickle::DeOptions::new().replace_unresolved_globals();
-    pickle.map(|bytes| serde_pickle::from_slice(&bytes, options()).could_not(READ)).transpose()
 }

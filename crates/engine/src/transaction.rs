@@ -34,9 +34,7 @@ impl Lease<'_> {
         undo_name: &str,
         work: impl FnOnce(&Transaction) -> Result<T>,
     ) -> Result<T> {
-        if let Some(backups) = &self.engine.backups {
-            backups.make_if_due(self)?;
-        }
+        self.back_up_if_due()?;
         self.ask((Kind::Begin, &[]))?;
         let mut transaction = Transaction { lease: self, merge: Vec::new(), is_open: true };
         let step: UndoStep = self.call("AddCustomUndoEntry", json!({"val": undo_name}))?;

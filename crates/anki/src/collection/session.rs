@@ -13,10 +13,12 @@ use serde_json::json;
 
 use super::mirror::{Mirror, Mirrored, Stamp};
 use super::{Decks, NoteTypes};
+use crate::sync::AutoSync;
 
 /// What outlives a call.
 pub struct Collection {
     pub engine: Engine,
+    pub auto_sync: Option<AutoSync>,
     policy: PolicyReader,
     mirror: Mutex<Mirror>,
     /// With its folder, which changes when the person switches profiles.
@@ -27,6 +29,7 @@ impl Collection {
     pub fn new(source: Source, read_only: bool) -> Self {
         Self {
             engine: Engine::new(source),
+            auto_sync: None,
             policy: PolicyReader::new(read_only, "::"),
             mirror: Mutex::default(),
             journal: Mutex::default(),
@@ -45,6 +48,11 @@ impl Collection {
     }
 
     pub fn session(&self) -> Result<Session<'_>> {
+        if let Some(auto_sync) = &self.auto_sync
+            && self.policy()?.check_write().is_ok()
+        {
+            auto_sync.before_work(&self.engine);
+        }
         let lease = self.engine.lease()?;
         let folder = lease.location().data_folder();
         let policy = self.policy.read(&folder)?;

@@ -9,12 +9,17 @@ mod settings;
 use std::path::PathBuf;
 use std::{io, process, thread};
 
+use cardwright_anki::Anki;
 use cardwright_core::Result;
+use cardwright_engine::Source;
+use cardwright_server::Server;
 use clap::Subcommand;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::cli::Product;
 use crate::exit::{self, Failure};
+use crate::listen;
 use crate::setup::archive;
 
 /// Those without arguments read a JSON request from standard input and print a JSON answer.
@@ -62,9 +67,8 @@ fn serve(collection: PathBuf) -> Result<(), Failure> {
     });
     // Settings that cannot be read close all access, and each call says why.
     let address = settings::Address::of(&settings::read(&collection).unwrap_or_default());
-    Err(cardwright_core::Error::unavailable(format!(
-        "Nothing to serve at {} yet.",
-        address.joined()
-    ))
-    .into())
+    let anki = Anki::new(Source::Collection(collection), false);
+    // If this fails, the first call does it or says what is wrong.
+    let _ = anki.warm_up();
+    listen::run(Server::new(anki, &[])?, Product::Anki, Some(address.joined()), vec![])
 }

@@ -1,0 +1,78 @@
+//! Syncing before and after work, for a server whose collection no Anki window keeps in step.
+
+use std::io::{self, Write};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Mutex, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use cardwright_core::{ErrorKind, Result};
+use cardwright_engine::{Engine, Source};
+
+use super::run;
+
+/// Work that starts later than this after the last sync fetches other devices' changes first.
+const FRESH_FOR: Duration = Duration::from_secs(120);
+/// Changes are sent once calls have paused this long, or have gone on for `FRESH_FOR`.
+const PAUSE: Duration = Duration::from_secs(3);
+
+/// Dropping it sends any changes that are still waiting.
+pub struct AutoSync {
+    last_fetched: Mutex<Option<Instant>>,
+    sender: Option<(Sender<()>, JoinHandle<()>)>,
+}
+
+impl AutoSync {
+    pub fn new(source: Source) -> Self {
+        let (work_started, notices) = mpsc::channel();
+        let thread = thread::spawn(move || send_after_work(&Engine::new(source), &notices));
+        Self { last_fetched: Mutex::default(), sender: Some((work_started, thread)) }
+    }
+
+    /// Work goes ahead even if the server cannot be reached; a later sync merges it.
+    pub fn before_work(&self, engine: &Engine) {
+        let mut last_fetched = self.last_fetched.lock().unwrap_or_else(PoisonError::into_inner);
+        if last_fetched.is_none_or(|at| at.elapsed() > FRESH_FOR) {
+            sync_and_log(engine);
+            *last_fetched = Some(Instant::now());
+        }
+        if let Some((work_started, _)) = &self.sender {
+            let _ = work_started.send(());
+        }
+    }
+}
+
+impl Drop for AutoSync {
+    fn drop(&mut self) {
+        if let Some((work_started, thread)) = self.sender.take() {
+            drop(work_started);
+            let _ = thread.join();
+        }
+    }
+}
+
+fn send_after_work(engine: &Engine, notices: &Receiver<()>) {
+    while notices.recv().is_ok() {
+        let started = Instant::now();
+        while started.elapsed() < FRESH_FOR && notices.recv_timeout(PAUSE).is_ok() {}
+        if has_unsent_changes(engine) == Ok(true) {
+            sync_and_log(engine);
+        }
+    }
+}
+
+fn has_unsent_changes(engine: &Engine) -> Result<bool> {
+    Ok(!engine.lease()?.query::<(i64,)>("select 1 from col where mod > ls", &[])?.is_empty())
+}
+
+fn sync_and_log(engine: &Engine) {
+    let problem = match run::without_window(engine, &|_| true).map(run::describe) {
+        Ok(outcome) => outcome.message.map(str::to_owned),
+        // While Anki is open, syncing is its business.
+        Err(error) if error.kind == ErrorKind::Conflict => None,
+        Err(error) => Some(error.message),
+    };
+    if let Some(problem) = problem {
+        let _ = writeln!(io::stderr(), "Automatic sync: {problem}");
+    }
+}

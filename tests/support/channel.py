@@ -1,0 +1,31 @@
+"""Speaking to a bridge directly, as a client that can stop wherever a test likes."""
+
+import socket
+from contextlib import closing, contextmanager
+
+import bridge
+
+from support.program import DEADLINE
+
+
+def ask(channel, kind, payload=b""):
+    channel.send(kind, payload)
+    status, reply = channel.receive()
+    assert status == bridge.DONE, reply
+    return reply
+
+
+@contextmanager
+def channel_to(collection):
+    card = collection.bridge_card()
+    connection = socket.create_connection(("127.0.0.1", card["port"]), DEADLINE)
+    with closing(bridge.Channel(connection)) as channel:
+        ask(channel, bridge.HELLO, card["secret"].encode())
+        yield channel
+
+
+def begin_deleting_all_notes(channel):
+    ask(channel, bridge.LEASE)
+    ask(channel, bridge.BEGIN)
+    delete = b'{"kind":"query","sql":"delete from notes","args":[],"first_row_only":false}'
+    ask(channel, bridge.SQL, delete)

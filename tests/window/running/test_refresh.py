@@ -1,0 +1,103 @@
+"""Our writes show in Anki's windows, and mix safely with Anki's own."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from support.channel import begin_deleting_all_notes, channel_to
+from support.program import wait_for
+from support.window import BROWSER, MARKS
+
+pytestmark = MARKS
+
+
+def test_the_deck_list_and_undo_menu_show_a_write_and_anki_can_undo_it(window, client):
+    notes = [{"deck": "Fresh deck", "front": f"fresh {n}", "back": "b"} for n in range(40)]
+    client.call("create_notes", notes=notes)
+    wait_for(lambda: "Fresh deck" in window.text())
+    window.until("mw.form.actionUndo.isEnabled() and '40' in mw.form.actionUndo.text()")
+    window.run("mw.undo()")
+    wait_for(lambda: client.call("search_notes", query="fresh") == [])
+
+
+def test_windows_without_the_focus_are_redrawn_too(window, client, create):
+    note = create("before")
+    client.call("show_in_anki", query=f"nid:{note}")
+    window.focus(BROWSER)
+    create("elsewhere", deck="Behind the browser")
+    wait_for(lambda: "Behind the browser" in window.text())
+    assert window.page("mw.web", "getComputedStyle(document.body).opacity") == "1"
+
+    window.focus("mw")
+    client.call("update_note", note_id=note, fields={"Front": "after"})
+    window.until(f"""
+        model = {BROWSER}.table._model
+        model.get_row(model.index(0, 0)).cells[0].text == 'after'
+    """)
+
+
+def test_a_review_goes_on_unless_its_own_card_changes(window, client, create):
+    first = create("first question", "first answer", deck="Reviewing")
+    create("second question", deck="Reviewing")
+    card = window.review("Reviewing")
+    wait_for(lambda: "first question" in window.text())
+    window.run("mw.reviewer._showAnswer()")
+
+    client.call("create_deck", deck_name="Unrelated")
+    window.until("'Unrelated' in mw.form.actionUndo.text()")
+    assert window.run("[mw.reviewer.card.id, mw.reviewer.state]") == [card, "answer"]
+
+    client.call("update_note", note_id=first, fields={"Back": "corrected answer"})
+    wait_for(lambda: "corrected answer" in window.text())
+
+    client.call("suspend_cards", cardIds=[card], suspend=True)
+    wait_for(lambda: "second question" in window.text())
+
+
+def test_ankis_own_writes_from_any_thread_are_not_lost(window, client):
+    window.run("""
+        import threading
+        written, finished = [], threading.Event()
+
+        def write(source):
+            note = mw.col.new_note(mw.col.models.by_name("Basic"))
+            note["Front"] = f"by {source} {len(written)}"
+            mw.col.add_note(note, 1)
+            written.append(note.id)
+
+        def keep_writing():
+            while not finished.wait(0.005):
+                mw.col.db.transact(lambda: mw.col.db.scalar("select 1"))
+                write("thread")
+
+        thread, timer = threading.Thread(target=keep_writing), QTimer()
+        timer.timeout.connect(lambda: write("main"))
+        thread.start(), timer.start(10)
+    """)
+
+    def write_and_undo(number):
+        notes = [{"deck": "Mixed", "front": f"mixed {number} {n}", "back": "b"} for n in range(20)]
+        change = client.call("create_notes", notes=notes)["change_id"]
+        if number % 2:
+            client.call("undo_change", change_id=change)
+
+    try:
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(write_and_undo, range(10)))
+    finally:
+        window.run("finished.set(); timer.stop(); thread.join()")
+    assert sorted(window.run("written")) == window.run("sorted(mw.col.find_notes('front:by*'))")
+    assert len(client.call("search_notes", query="deck:Mixed", limit=500)) == 100
+
+
+def test_a_write_of_ankis_waits_for_a_transaction_that_is_then_rolled_back(window, create):
+    note = create("untouched")
+    with channel_to(window.collection) as channel:
+        begin_deleting_all_notes(channel)
+        window.run("""
+            import threading
+            thread = threading.Thread(target=mw.col.set_config, args=["ankis_own", "kept"])
+            thread.start()
+        """)
+        window.until("import cardwright; cardwright.lifecycle.gate._writers")
+    window.until("not thread.is_alive()")
+    assert window.run("mw.col.get_config('ankis_own')") == "kept"
+    assert window.run("mw.col.get_note(note)['Front']", note=note) == "untouched"
