@@ -35,6 +35,8 @@ pub enum Command {
     },
     /// Add Cardwright to Claude, Codex, Cursor, VS Code and other clients
     Setup(SetupOptions),
+    /// Check the installation, and say how to fix each fault. Prints nothing private
+    Doctor(CollectionChoice),
     /// What the add-on asks of this program
     #[command(hide = true)]
     Addon {

@@ -2,6 +2,7 @@
 
 mod addon;
 mod cli;
+mod doctor;
 mod exit;
 mod listen;
 mod serve;
@@ -31,6 +32,7 @@ fn run(command: Command) -> Result<(), Failure> {
             serve::run(Mochi::from_env(options.scope.read_only)?, Product::Mochi, options)
         }
         Command::Setup(options) => Ok(setup::run(&options)?),
+        Command::Doctor(collection) => Ok(doctor::run(collection.source()?)?),
         Command::Addon { action } => addon::run(action),
         Command::Completions { shell } => {
             let mut script = vec![];

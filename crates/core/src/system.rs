@@ -1,6 +1,7 @@
 //! Folders, secrets and the clock.
 
-use std::fs::DirBuilder;
+use std::fs::{self, DirBuilder};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, SecondsFormat, Utc};
@@ -22,6 +23,25 @@ pub fn create_private_folder(path: &Path) -> Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(path).could_not(format_args!("create {}", path.display()))
+}
+
+/// Writes a file so that a reader, or a crash, finds the old contents or the new, never half. A new
+/// file is private. An old one keeps its permissions, and a link stays a link.
+pub fn write_whole(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = target.parent().unwrap_or(path);
+    create_private_folder(folder)?;
+    let write = || -> io::Result<()> {
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        draft.write_all(contents.as_ref())?;
+        if let Ok(old) = target.metadata() {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        draft.as_file().sync_all()?;
+        draft.persist(&target)?;
+        Ok(())
+    };
+    write().could_not(format_args!("write {}", path.display()))
 }
 
 /// Lower-case letters and digits from the system's secure source, five bits each.

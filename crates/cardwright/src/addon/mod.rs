@@ -4,7 +4,7 @@ mod adopt;
 mod decks;
 pub mod files;
 mod merge;
-mod settings;
+pub mod settings;
 
 use std::path::PathBuf;
 use std::{io, process, thread};

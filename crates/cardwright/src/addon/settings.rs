@@ -1,7 +1,7 @@
 //! Reading and writing `config.json` for the dialog.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::net::ToSocketAddrs;
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,6 @@ use cardwright_core::policy::{PolicyReader, REMEMBERED_FILE, SETTINGS_FILE, Sett
 use cardwright_core::{Context, Error, Result, system};
 use cardwright_engine::Location;
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
 use super::decks::{self, DeckList, DeckView};
 use crate::cli::Product;
@@ -17,7 +16,7 @@ use crate::cli::Product;
 #[derive(Serialize)]
 pub struct Address {
     host: String,
-    port: u16,
+    pub port: u16,
 }
 
 impl Address {
@@ -92,14 +91,5 @@ pub fn save(request: SaveRequest) -> Result<()> {
 
 /// A server that reads the file meanwhile sees the old settings or the new, whole.
 pub fn write(folder: &Path, settings: &Settings) -> Result<()> {
-    system::create_private_folder(folder)?;
-    let path = folder.join(SETTINGS_FILE);
-    let replace = || -> std::io::Result<()> {
-        let mut file = NamedTempFile::new_in(folder)?;
-        writeln!(file, "{}", serde_json::to_string_pretty(settings)?)?;
-        file.as_file().sync_all()?;
-        file.persist(&path)?;
-        Ok(())
-    };
-    replace().could_not(format_args!("save {}", path.display()))
+    system::write_whole(&folder.join(SETTINGS_FILE), serde_json::to_string_pretty(settings)? + "\n")
 }

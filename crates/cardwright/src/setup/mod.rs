@@ -1,5 +1,6 @@
 //! `cardwright setup`: adding Cardwright to the clients on this machine, and taking it out again.
 
+pub mod addon;
 pub mod archive;
 mod bundle;
 pub mod clients;
@@ -27,6 +28,9 @@ pub struct SetupOptions {
     /// Set up the Mochi server, with the key in MOCHI_API_KEY, instead of the Anki one
     #[arg(long, conflicts_with = "CollectionChoice")]
     mochi: bool,
+    /// Install the add-on into Anki, which is needed while Anki is open, instead of a client
+    #[arg(long, conflicts_with_all = ["client", "mochi", "bundle", "json", "CollectionChoice", "Scope"])]
+    addon: bool,
     /// Take Cardwright out again
     #[arg(long)]
     undo: bool,
@@ -63,6 +67,9 @@ pub fn run(options: &SetupOptions) -> Result<()> {
         bundle::write(options.product(), options.scope.read_only, file)?;
         return print(format_args!("Wrote {}. Open it with Claude Desktop.", file.display()));
     }
+    if options.addon {
+        return if options.undo { addon::remove(options) } else { addon::install(options) };
+    }
     let launch = Launch::new(options)?;
     if options.json {
         let launch = launch.masked();
@@ -84,6 +91,9 @@ pub fn run(options: &SetupOptions) -> Result<()> {
             note(error.about(client.name()));
             failed.push(client.name());
         }
+    }
+    if !options.mochi && !options.undo && addon::installed().is_none() {
+        note("To use Cardwright while Anki is open, also run `cardwright setup --addon`.");
     }
     match failed.as_slice() {
         [] => Ok(()),
@@ -117,7 +127,7 @@ fn change(client: Client, launch: &Launch, options: &SetupOptions) -> Result<()>
         text
     };
     if !is_agreed(options)? {
-        return print("Nothing was written.");
+        return Ok(());
     }
     if let Some(backup) = file.replace(&text)? {
         print(format_args!("The old file is kept as {}", backup.display()))?;
@@ -127,13 +137,17 @@ fn change(client: Client, launch: &Launch, options: &SetupOptions) -> Result<()>
 
 /// A script is not asked, since nobody is there to answer.
 fn is_agreed(options: &SetupOptions) -> Result<bool> {
-    if options.dry_run || options.yes || !io::stdin().is_terminal() {
-        return Ok(!options.dry_run);
+    let mut agreed = !options.dry_run;
+    if agreed && !options.yes && io::stdin().is_terminal() {
+        note("Go ahead? [y/N]");
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer).could_not("read the answer")?;
+        agreed = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
     }
-    note("Go ahead? [y/N]");
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer).could_not("read the answer")?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    if !agreed {
+        print("Nothing was written.")?;
+    }
+    Ok(agreed)
 }
 
 fn describe(client: Client, launch: &Launch, options: &SetupOptions) -> Result<Value> {

@@ -1,12 +1,11 @@
 //! One client's settings file, with our entry in it or not.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use cardwright_core::{Context, Error, Result};
+use cardwright_core::{Context, Error, Result, system};
 use serde_json::Value;
-use tempfile::NamedTempFile;
 
 use super::clients::Client;
 use super::format::texts;
@@ -77,13 +76,13 @@ impl SettingsFile {
         }
         let backup = self.path.exists().then(|| self.backup_path());
         if let Some(backup) = &backup {
-            write_whole(backup, &self.text).could_not(format_args!("back up {shown}"))?;
+            system::write_whole(backup, &self.text)?;
         }
-        // Settings kept among a person's dotfiles are links, and must stay so.
-        let target = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
-        let is_gone = text.is_empty() && !self.path.is_symlink();
-        let written = if is_gone { fs::remove_file(&target) } else { write_whole(&target, text) };
-        written.could_not(format_args!("write {shown}"))?;
+        if text.is_empty() && !self.path.is_symlink() {
+            fs::remove_file(&self.path).could_not(format_args!("remove {shown}"))?;
+        } else {
+            system::write_whole(&self.path, text)?;
+        }
         Ok(backup)
     }
 
@@ -99,20 +98,6 @@ fn read_or_empty(path: &Path) -> io::Result<String> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
         read => read,
     }
-}
-
-/// Never leaves half a file. A new one is private, since settings hold keys.
-fn write_whole(path: &Path, text: &str) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut draft = NamedTempFile::new_in(folder)?;
-    draft.write_all(text.as_bytes())?;
-    if let Ok(old) = fs::metadata(path) {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    Ok(())
 }
 
 fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {

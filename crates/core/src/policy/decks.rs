@@ -1,12 +1,11 @@
 //! Judging decks, and remembering the verdicts so that a rename does not lift them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
 
 use super::file::{closed, read_or_empty_object};
 use super::{Mode, Pattern, Policy};
-use crate::system::create_private_folder;
-use crate::{Context, Result};
+use crate::Result;
+use crate::system::write_whole;
 
 pub const REMEMBERED_FILE: &str = "remembered-decks.json";
 
@@ -123,15 +122,6 @@ impl Policy {
     }
 
     fn remember(&self, decks: &Remembered) -> Result<()> {
-        create_private_folder(&self.folder)?;
-        let path = self.folder.join(REMEMBERED_FILE);
-        let replace = || -> std::io::Result<()> {
-            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-            file.write_all(&serde_json::to_vec_pretty(decks)?)?;
-            file.as_file().sync_all()?;
-            file.persist(&path)?;
-            Ok(())
-        };
-        replace().could_not(format_args!("save {}", path.display()))
+        write_whole(&self.folder.join(REMEMBERED_FILE), serde_json::to_vec_pretty(decks)?)
     }
 }
