@@ -5,7 +5,7 @@ import socket
 import sys
 
 import pytest
-from protocol.wire import MESSAGE_LIMIT, Listener, listening, request
+from protocol.wire import MESSAGE_LIMIT, Listener, call, listening, request
 
 from support.program import environment, run
 
@@ -114,3 +114,11 @@ class AsAnotherUser(Listener):
 def test_another_user_of_this_machine_needs_the_token(listener, tunnelled):
     assert statuses(AsAnotherUser(listener.port), {}) == {403}
     assert AsAnotherUser(tunnelled.port).post(PING, headers=bearer(TOKEN)).status == 200
+
+
+def test_a_remote_caller_cannot_name_a_local_file(tunnelled, listener, tmp_path):
+    cards = tmp_path / "cards.tsv"
+    cards.write_text("front\tback\n")
+    importing = call("import_file", path=str(cards), deck_name="Default")
+    assert tunnelled.post(importing, headers=bearer(TOKEN)).json["result"]["isError"]
+    assert not listener.post(importing).json["result"]["isError"]
