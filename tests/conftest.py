@@ -4,6 +4,7 @@ import itertools
 import os
 import shutil
 import sys
+import time
 from contextlib import ExitStack
 from functools import cache
 
@@ -28,6 +29,10 @@ def private_environment(tmp_path_factory):
         patch.setenv("CARDWRIGHT_PYTHON", sys.executable)
         patch.setenv("CARDWRIGHT_HOME", str(home / "cardwright"))
         patch.setenv("ANKI_BASE", str(home / "Anki2"))
+        if sys.platform != "win32":
+            # Here it is about noon, so Anki's day cannot end during a test.
+            patch.setenv("TZ", f"TEST{time.gmtime().tm_hour - 12:+}")
+            time.tzset()
         yield
 
 

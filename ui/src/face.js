@@ -41,7 +41,7 @@ function insideFrame() {
  * @param {string} name
  */
 async function fetchPicture(name) {
-  const blocks = await callTool("get_media", { name }).catch(() => []);
+  const blocks = await callTool("get_media", { name, any_kind: true }).catch(() => []);
   const picture = blocks.find((block) => block.type === "image");
   return picture && `data:${picture.mimeType};base64,${picture.data}`;
 }

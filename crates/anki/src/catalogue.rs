@@ -8,7 +8,7 @@ use crate::collection::Collection;
 use crate::declare::Declaration;
 use crate::{
     cards, changes, decks, files, media, note_types, notes, permissions, quality, resources,
-    similarity, sync, tags, window,
+    similarity, statistics, study, sync, tags, window,
 };
 
 const TOOLS: &[Declaration] = &[
@@ -48,6 +48,15 @@ const TOOLS: &[Declaration] = &[
     cards::SUSPEND_CARDS,
     cards::RESCHEDULE_CARDS,
     cards::FORGET_CARDS,
+    study::UPDATE_CARDS,
+    study::GET_CARD,
+    study::GET_DUE_CARDS,
+    study::SUBMIT_ANSWER,
+    study::BUILD_FILTERED_DECK,
+    study::DECK_OPTIONS,
+    study::PLAN_WORKLOAD,
+    statistics::GET_INSIGHTS,
+    statistics::GET_WEAK_SPOTS,
     changes::APPLY_CHANGE,
     changes::LIST_CHANGES,
     changes::UNDO_CHANGE,
@@ -63,12 +72,13 @@ pub fn declaration(name: &str) -> Option<&'static Declaration> {
 
 pub struct Anki {
     pub(crate) collection: Collection,
+    pub(crate) queues: study::KeptQueues,
 }
 
 impl Anki {
     /// Does no slow work: the collection is first reached by the first call that needs it.
     pub fn new(source: Source, read_only: bool) -> Self {
-        Self { collection: Collection::new(source, read_only) }
+        Self { collection: Collection::new(source, read_only), queues: Default::default() }
     }
 
     /// Has it sync before and after work, whenever Anki is closed and writing is allowed.
@@ -101,7 +111,7 @@ impl Catalogue for Anki {
     }
 
     fn prompts() -> Vec<Prompt> {
-        quality::prompts()
+        [study::review_session()].into_iter().chain(quality::prompts()).collect()
     }
 
     fn resource_templates() -> Vec<Resource> {

@@ -18,6 +18,8 @@ pub mod quality;
 pub mod render;
 mod resources;
 pub mod similarity;
+mod statistics;
+mod study;
 pub mod sync;
 pub mod tags;
 pub mod views;

@@ -14,7 +14,7 @@ pub const EMPTY_TRASH: Declaration = Declaration::new(
     "empty_trash",
     Effect::Delete,
     "Destroy all deleted cards, after saving them as an .apkg. Cannot be undone.",
-    |tool| tool.writes(empty_trash),
+    |tool| tool.writes(empty_trash).view(crate::views::CHANGE),
 )
 .finished_by(|_, record, result| {
     result.insert("notes_destroyed".to_owned(), json!(record.notes.len()));

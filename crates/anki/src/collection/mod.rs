@@ -9,6 +9,7 @@ pub mod mirror;
 mod note;
 mod note_types;
 pub mod plan;
+pub mod presets;
 pub mod search;
 mod select;
 mod session;

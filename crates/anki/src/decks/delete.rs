@@ -15,14 +15,14 @@ pub const DELETE_DECK: Declaration = Declaration::new(
     "delete_deck",
     Effect::Delete,
     "Delete a deck and its sub-decks. Their cards go to the trash; a filtered deck's go home.",
-    |tool| tool.writes(delete_deck),
+    |tool| tool.writes(delete_deck).view(crate::views::CHANGE),
 );
 
 pub const DELETE_DECKS: Declaration = Declaration::new(
     "delete_decks",
     Effect::Delete,
     "As delete_deck, for several at once.",
-    |tool| tool.writes(delete_decks),
+    |tool| tool.writes(delete_decks).view(crate::views::CHANGE),
 );
 
 /// Anki never removes this one: it only empties it and resets its name.

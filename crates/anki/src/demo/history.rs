@@ -77,7 +77,7 @@ pub fn write(lease: &Lease, weak_deck: &Value) -> Result<()> {
         &[json!(serde_json::to_string(&past.log)?)],
     )?;
     let leeches: Vec<(i64,)> =
-        lease.query("select nid from cards where lapses >= ?", &[json!(LEECH_LAPSES)])?;
+        lease.query("select distinct nid from cards where lapses >= ?", &[json!(LEECH_LAPSES)])?;
     let note_ids: Vec<i64> = leeches.into_iter().map(|(id,)| id).collect();
     lease.call("AddNoteTags", json!({"note_ids": note_ids, "tags": "leech"}))
 }

@@ -21,8 +21,7 @@ struct DemoNote {
     kind: Kind,
     tag: String,
     front: String,
-    #[serde(default)]
-    back: String,
+    back: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -81,12 +80,14 @@ fn fill(lease: &Lease) -> Result<()> {
         }
         let note_type: Value =
             lease.call("GetNotetypeIdByName", json!({"val": note.kind.note_type()}))?;
-        let fields = [note.front, note.back];
+        let fields = [note.front, note.back.unwrap_or_default()];
         requests.push(json!({
             "deck_id": deck_ids[&note.deck],
             "note": {"notetype_id": note_type["ntid"], "fields": fields, "tags": [note.tag]},
         }));
     }
     lease.call::<()>("AddNotes", json!({"requests": requests}))?;
-    history::write(lease, &deck_ids[WEAK_DECK])
+    history::write(lease, &deck_ids[WEAK_DECK])?;
+    // Fills in what Anki derives from the review log.
+    lease.call("CheckDatabase", json!({}))
 }

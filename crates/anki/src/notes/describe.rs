@@ -96,6 +96,17 @@ pub fn describe(session: &Session, note: &Note) -> Result<Map<String, Value>> {
     })
 }
 
+/// One note, cut as in a search.
+pub fn brief(session: &Session, note: &Note) -> Result<Value> {
+    with_described(
+        session,
+        std::slice::from_ref(note),
+        &Shape::default(),
+        FIELD_LENGTHS[0],
+        |notes| Ok(serde_json::to_value(&notes[0])?),
+    )
+}
+
 /// A list of notes that fits in a result. Fields are cut harder before any note is left out.
 pub struct Page {
     pub json: Box<RawValue>,

@@ -13,7 +13,7 @@ mod update_many;
 
 pub use create::{CREATE_NOTE, CREATE_NOTES};
 pub use delete::{DELETE_NOTE, DELETE_NOTES};
-pub use describe::{Page, Shape, describe};
+pub use describe::{Page, Shape, brief, describe};
 pub use draft::{Draft, Fields};
 pub use duplicates::{Duplicates, Likeness, Original};
 pub use edit::plan_edits;

@@ -22,7 +22,7 @@ pub const UPDATE_NOTES: Declaration = Declaration::new(
     Effect::Change,
     "Edit many notes in one undoable step. Give `edits`, or select notes and give `set`, `append`, \
      or `find` and `replace`.",
-    |tool| tool.writes(update_notes),
+    |tool| tool.writes(update_notes).view(crate::views::CHANGE),
 )
 .finished_by(count_notes);
 

@@ -19,7 +19,7 @@ pub const RENAME_TAG: Declaration = Declaration::new(
     "rename_tag",
     Effect::Change,
     "Rename a tag and those under it on every note. Renaming onto an existing tag merges them.",
-    |tool| tool.writes(rename_tag),
+    |tool| tool.writes(rename_tag).view(crate::views::CHANGE),
 )
 .finished_by(count_notes);
 

@@ -22,9 +22,16 @@ pub trait Row: DeserializeOwned + Send + Sync + 'static {
 }
 
 /// Hands over every row, in pieces, in the order of their ids.
-pub fn scan_rows<R: Row>(lease: &Lease, mut take: impl FnMut(Vec<R>)) -> Result<()> {
+pub fn scan_rows<R: Row>(lease: &Lease, take: impl FnMut(Vec<R>)) -> Result<()> {
+    scan_rows_after(lease, i64::MIN, take)
+}
+
+fn scan_rows_after<R: Row>(
+    lease: &Lease,
+    mut last: i64,
+    mut take: impl FnMut(Vec<R>),
+) -> Result<()> {
     let sql = format!("{} where id > ? order by id limit {ROWS_AT_ONCE}", R::SELECT);
-    let mut last = i64::MIN;
     loop {
         let rows: Vec<R> = lease.query(&sql, &[json!(last)])?;
         let more = rows.last().filter(|_| rows.len() == ROWS_AT_ONCE).map(Row::id);
@@ -46,6 +53,12 @@ pub fn changed_rows<R: Row>(lease: &Lease, changed: &[i64]) -> Result<Vec<R>> {
 pub struct Rows<R>(Vec<R>);
 
 impl<R: Row> Rows<R> {
+    pub fn load_after(lease: &Lease, id: i64) -> Result<Self> {
+        let mut all = Vec::new();
+        scan_rows_after(lease, id, |rows| all.extend(rows))?;
+        Ok(Self(all))
+    }
+
     pub fn by_id(&self, id: i64) -> Option<&R> {
         self.0.binary_search_by_key(&id, Row::id).ok().map(|index| &self.0[index])
     }
@@ -63,9 +76,7 @@ impl<R: Row> Mirrored for Rows<R> {
     const SOURCE: Source = R::SOURCE;
 
     fn load(lease: &Lease) -> Result<Self> {
-        let mut all = Vec::new();
-        scan_rows(lease, |rows| all.extend(rows))?;
-        Ok(Self(all))
+        Self::load_after(lease, i64::MIN)
     }
 
     fn update(&mut self, lease: &Lease, changed: &[i64]) -> Result<()> {

@@ -40,6 +40,8 @@ pub struct Plan {
     pub(super) owners: Vec<Note>,
     /// Anki's `Deck` messages.
     pub(super) decks: Vec<Value>,
+    /// Anki's `DeckConfig` messages.
+    pub(super) presets: Vec<Value>,
     /// Made before any step. Steps refer to the nth as deck -n.
     pub(super) new_decks: Vec<NewDeck>,
     /// Studying is allowed where changing is not: in protected decks and on protected tags.
@@ -60,7 +62,7 @@ pub struct Plan {
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct NewDeck {
     pub name: String,
-    /// The `Deck` message of one that is being brought back.
+    /// The `Deck` message of one that is filtered, or is being brought back.
     pub former: Option<Value>,
 }
 
@@ -133,14 +135,25 @@ impl Plan {
         Ok(message)
     }
 
+    /// Overwrites a preset. Both are `DeckConfig` messages.
+    pub fn put_preset(&mut self, now: &Value, changed: Value) {
+        self.presets.push(now.clone());
+        self.step(Step::PutPreset(changed));
+    }
+
     fn note_selection<T>(&mut self, selection: &mut Writable<T>, noun: &str) {
         self.waits |= selection.by_query;
         self.notices.extend(selection.hint.take());
-        if selection.left_out > 0 {
-            self.answer(json!({"left_out": selection.left_out}));
+        self.leave_out(selection.left_out, noun);
+    }
+
+    /// Reports the matches of a query that a rule protects.
+    pub fn leave_out(&mut self, count: usize, noun: &str) {
+        if count > 0 {
+            self.answer(json!({"left_out": count}));
             self.notice(format!(
                 "Left out {} that a rule protects; see get_permissions.",
-                counted(selection.left_out, noun)
+                counted(count, noun)
             ));
         }
     }
@@ -155,6 +168,17 @@ impl Plan {
             Some(deck) => Ok(deck.id),
             None => decks.check_parents(&name).map(|()| self.new_deck(&name, None)),
         }
+    }
+
+    /// Makes an empty filtered deck with these `Deck.Filtered` settings.
+    pub fn new_filtered_deck(
+        &mut self,
+        session: &Session,
+        name: &str,
+        settings: Value,
+    ) -> Result<DeckId> {
+        session.decks()?.check_parents(name)?;
+        Ok(self.new_deck(name, Some(json!({"common": {}, "filtered": settings}))))
     }
 
     pub(super) fn new_deck(&mut self, name: &str, former: Option<Value>) -> DeckId {

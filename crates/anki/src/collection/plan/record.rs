@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use cardwright_core::Result;
+use cardwright_core::changes::TOKEN_LIFETIME;
 use cardwright_core::system::now_millis;
 use cardwright_engine::Lease;
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,7 @@ use crate::collection::card::{self, read_cards};
 use crate::collection::decks::DeckNames;
 use crate::collection::mirror::Mirrored;
 use crate::collection::note;
+use crate::collection::presets::Presets;
 use crate::collection::{
     Card, CardId, Content, DeckId, Note, NoteId, NoteTypeId, NoteTypes, Session, id_list,
 };
@@ -28,6 +30,9 @@ pub struct Record {
     pub cards: Vec<Change<Card>>,
     /// Anki's `Deck` messages.
     pub decks: Vec<Change<Value>>,
+    /// Anki's `DeckConfig` messages.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub presets: Vec<Change<Value>>,
     pub reviews: Vec<Change<Review>>,
     pub added_note_types: Vec<NoteTypeId>,
     /// Anki's `Notetype` messages.
@@ -108,6 +113,13 @@ impl NoteChange {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Review(pub i64, pub CardId, i64, i64, i64, i64, i64, i64);
 
+impl Review {
+    /// Days if positive, and seconds if negative.
+    pub fn interval(&self) -> i64 {
+        self.3
+    }
+}
+
 /// The log rows that a plan can add or remove: unsynced ones of its cards, from about now.
 pub(super) struct ReviewWatch {
     since: i64,
@@ -116,7 +128,8 @@ pub(super) struct ReviewWatch {
 
 impl ReviewWatch {
     pub fn start(lease: &Lease, plan: &Plan) -> Result<Self> {
-        const CLOCK_SLACK_MILLIS: i64 = 60_000;
+        // An answer that waited for approval is logged at the time when it was given.
+        const CLOCK_SLACK_MILLIS: i64 = 60_000 + TOKEN_LIFETIME.as_millis() as i64;
         let is_sql = |step: &Step| matches!(step, Step::AddReviews(_) | Step::RemoveReviews(_));
         let since =
             if plan.steps.iter().any(is_sql) { 0 } else { now_millis() - CLOCK_SLACK_MILLIS };
@@ -172,6 +185,7 @@ impl Record {
                 record.note_types.push(Change(Some(before.clone()), Some(after)));
             }
         }
+        record.capture_presets(session, plan)?;
         let places = plan.touched_notes().chain(&notes).flat_map(|note| &note.places);
         for id in places.flat_map(|place| [place.deck, place.home]) {
             record.deck_names.entry(id).or_insert_with(|| {
@@ -206,6 +220,18 @@ impl Record {
             if run.decks.get(*id).is_none() {
                 self.decks.push(Change(None, Some(session.read_deck(*id)?)));
             }
+        }
+        Ok(())
+    }
+
+    fn capture_presets(&mut self, session: &Session, plan: &Plan) -> Result<()> {
+        for before in &plan.presets {
+            let after = Presets::load(session)?.now(before).cloned();
+            self.presets.push(Change(Some(before.clone()), after));
+            // The entry names the deck that was asked about, and must be hidden along with it.
+            let named =
+                plan.decks.iter().map(|deck| (deck_id(deck), super::deck_name(deck).into()));
+            self.deck_names.extend(named);
         }
         Ok(())
     }

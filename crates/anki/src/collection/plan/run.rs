@@ -15,7 +15,7 @@ use super::{NewNote, Plan, Step};
 use crate::collection::decks::ancestors;
 use crate::collection::note::{self, read_notes};
 use crate::collection::search::exact_term;
-use crate::collection::{Card, CardId, DeckId, Decks, Note, NoteId, NoteTypeId, id_list};
+use crate::collection::{Card, CardId, DeckId, Decks, Note, NoteId, NoteTypeId, id_list, presets};
 
 const GUID_LENGTH: usize = 13;
 
@@ -111,6 +111,9 @@ impl<'a> Run<'a> {
             }
             Step::DestroyCards(ids) => self.write("RemoveCards", json!({"card_ids": ids})),
             Step::PutDeck(message) => self.write("UpdateDeck", message.clone()),
+            Step::PutPreset(message) => {
+                self.write("UpdateDeckConfigs", presets::saving(self.transaction, message)?)
+            }
             Step::RemoveDecks(ids) => self.remove_decks(ids),
             Step::AddNoteType(message) => {
                 let added: Added<_> = self.transaction.write("AddNotetype", message.clone())?;

@@ -31,6 +31,9 @@ pub enum Step {
     DestroyCards(Vec<CardId>),
     /// Overwrites a deck with a `Deck` message. Its sub-decks follow a new name.
     PutDeck(Value),
+    /// Overwrites a preset with a `DeckConfig` message. Anki then works out its cards' memory
+    /// states and remaining steps again, as it does when the change is undone.
+    PutPreset(Value),
     /// They must be empty by then, or filtered.
     RemoveDecks(Vec<DeckId>),
     /// Takes a `Notetype` message.
@@ -74,7 +77,11 @@ impl Step {
             Self::RemoveDecks(ids) => ids.is_empty(),
             Self::AddReviews(reviews) => reviews.is_empty(),
             Self::RemoveReviews(ids) => ids.is_empty(),
-            Self::ForgetTag(_) | Self::PutDeck(_) | Self::AddNoteType(_) | Self::Call(..) => false,
+            Self::ForgetTag(_)
+            | Self::PutDeck(_)
+            | Self::PutPreset(_)
+            | Self::AddNoteType(_)
+            | Self::Call(..) => false,
         }
     }
 }

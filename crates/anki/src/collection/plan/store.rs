@@ -10,6 +10,7 @@ use super::run::{Run, export};
 use super::{Change, NoteChange, Plan, Record, Step, deck_id, deck_name};
 use crate::collection::card::{self, read_cards};
 use crate::collection::note::{self, read_notes};
+use crate::collection::presets::Presets;
 use crate::collection::visibility::Standing;
 use crate::collection::{Note, NoteTypes, Session};
 
@@ -70,6 +71,10 @@ impl Store for &Session<'_> {
             let id =
                 change.either().next().map(super::note_type_id).filter(|&id| types.get(id).is_ok());
             signs.push(sign(change, id.map(|id| self.read_note_type(id)).transpose()?.as_ref()));
+        }
+        for change in &record.presets {
+            let presets = Presets::load(self)?;
+            signs.push(sign(change, change.0.as_ref().and_then(|before| presets.now(before))));
         }
         signs.extend(record.added_note_types.iter().map(|&id| Some(types.get(id).is_ok())));
         Ok((signs.contains(&Some(true)) || !signs.contains(&Some(false))).then_some(record))

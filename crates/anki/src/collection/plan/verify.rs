@@ -10,6 +10,7 @@ use super::{Plan, Step, deck_id, deck_name, filtered_destination};
 use crate::collection::card::{self, read_cards, read_cards_in_decks};
 use crate::collection::decks::is_in_trash;
 use crate::collection::note::{self, read_notes};
+use crate::collection::presets::Presets;
 use crate::collection::select::all_found;
 use crate::collection::visibility::Standing;
 use crate::collection::{DeckId, Decks, Note, NoteId, Session};
@@ -60,6 +61,11 @@ impl Session<'_> {
             let id = deck_id(planned);
             if decks.get(id).is_none() || self.read_deck(id)? != *planned {
                 changes.push(format!("deck '{}' was changed or removed", deck_name(planned)));
+            }
+        }
+        for planned in &plan.presets {
+            if Presets::load(self)?.now(planned) != Some(planned) {
+                changes.push(format!("preset {} was changed or removed", planned["name"]));
             }
         }
         if changes.is_empty() { Ok(()) } else { Err(outdated(some_of(&changes))) }
@@ -116,6 +122,8 @@ impl Session<'_> {
             }
             Step::DestroyCards(_) => policy.check_delete(),
             Step::PutDeck(message) => check_put_deck(decks, plan, message),
+            Step::PutPreset(message) => Presets::load(self)?
+                .check_editable(decks, message["id"].as_i64().unwrap_or_default()),
             Step::RemoveDecks(ids) => self.check_remove_decks(decks, plan, ids),
             Step::AddNoteType(message) => {
                 policy.check_create_note_type()?;

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Undo, back};
 use crate::collection::plan::{Change, Step, deck_id, deck_name};
+use crate::collection::presets::Presets;
 use crate::collection::{Card, Deck, DeckId};
 
 const DAILY_COUNTS: [&str; 4] =
@@ -33,6 +34,19 @@ impl<'a> Undo<'a> {
         }
         let name = self.record.deck_names.get(&id).filter(|name| !name.is_empty());
         self.plan.new_deck(name.map_or("Default", String::as_str), None)
+    }
+
+    pub(super) fn restore_presets(&mut self) -> Result<()> {
+        for change in &self.record.presets {
+            let Change(Some(before), Some(after)) = change else { continue };
+            let presets = Presets::load(self.session)?;
+            match presets.now(after).and_then(|now| Some((now, merge_back(before, after, now)?))) {
+                Some((now, restored)) if restored == *now => {}
+                Some((now, restored)) => self.plan.put_preset(now, restored),
+                None => self.conflicts.push(format!("the preset {} was changed", after["name"])),
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn restore_decks(&mut self) -> Result<()> {

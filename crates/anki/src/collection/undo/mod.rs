@@ -63,6 +63,7 @@ impl Session<'_> {
             conflicts: Vec::new(),
         };
         undo.plan.is_study = record.is_study;
+        undo.restore_presets()?;
         undo.restore_decks()?;
         // Before the notes, so that Anki makes any card again that a later edit still calls for.
         undo.remove_added_cards()?;

@@ -1,0 +1,19 @@
+//! How learning is going, counted as Anki's own statistics count it.
+
+mod insights;
+mod leeches;
+mod log;
+mod recall;
+mod scope;
+mod significance;
+mod streak;
+mod weak_spots;
+
+pub use insights::GET_INSIGHTS;
+pub use recall::tenths;
+pub use weak_spots::GET_WEAK_SPOTS;
+
+/// The period that a tool looks at unless told otherwise.
+fn a_month() -> usize {
+    log::MONTH
+}

@@ -1,0 +1,208 @@
+//! `get_weak_spots`
+
+use cardwright_core::Result;
+use cardwright_core::names::fold;
+use cardwright_server::{Effect, Reply};
+use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::leeches::{self, LEECH_TAG, Leech};
+use super::log::Log;
+use super::recall::Recall;
+use super::scope::Scope;
+use super::significance::{Problem, Sample, bar_among};
+use crate::collection::mirror::CardTable;
+use crate::collection::presets::Presets;
+use crate::collection::search::TagTable;
+use crate::collection::{CardId, DeckId, Session, split_tags};
+use crate::declare::Declaration;
+use crate::views;
+
+/// The score at which the weak children of a group differ from the rest of it.
+const DISTINCT: f64 = 2.33;
+
+pub const GET_WEAK_SPOTS: Declaration = Declaration::new(
+    "get_weak_spots",
+    Effect::Read,
+    "What is being forgotten: decks and tags whose retention (%) fell or is low \
+     beyond chance, worst first, and leeches with their text. Empty lists mean all is well.",
+    |tool| tool.reads(get_weak_spots).toolset(crate::study::TOOLSET).view(views::CHARTS),
+);
+
+#[derive(Deserialize, JsonSchema)]
+struct Arguments {
+    #[schemars(extend("x-aliases" = ["deck_name"]))]
+    deck: Option<String>,
+    #[serde(default = "super::a_month")]
+    #[schemars(range(min = 1, max = 365))]
+    days: usize,
+    #[serde(default = "ten")]
+    #[schemars(range(min = 1, max = 50))]
+    limit: usize,
+}
+
+fn ten() -> usize {
+    10
+}
+
+#[derive(Serialize)]
+struct WeakSpots {
+    days: usize,
+    overall: Recall,
+    decks: Vec<Spot>,
+    tags: Vec<Spot>,
+    leech_count: usize,
+    leeches: Vec<Leech>,
+}
+
+#[derive(Serialize)]
+struct Spot {
+    name: String,
+    problem: Problem,
+    #[serde(flatten)]
+    recall: Recall,
+    #[serde(skip)]
+    sure_loss: f64,
+}
+
+fn get_weak_spots(session: &Session, arguments: Arguments) -> Result<Reply> {
+    let Arguments { deck, days, limit } = arguments;
+    session.today()?;
+    let table = session.mirrored::<CardTable>()?;
+    let scope = Scope::of(session, &table, crate::study::named(&deck))?;
+    let recalls = Log::with(session, 2 * days, |log| recall_by_card(log, &scope, days))?;
+    let (decks, tags) = (session.decks()?, session.mirrored::<TagTable>()?);
+    let presets = Presets::load(session)?;
+
+    // Tags go in whole sets first, so that a note with two tags under one parent counts once.
+    let mut by_deck: FxHashMap<DeckId, Sample> = FxHashMap::default();
+    let mut by_tags: FxHashMap<&str, Sample> = FxHashMap::default();
+    for card in &scope.cards {
+        let Some(recall) = recalls.get(&card.id) else { continue };
+        let sample = Sample::of_card(*recall, presets.aim(card.home));
+        by_deck.entry(card.home).or_default().include(&sample);
+        if let Some(note) = tags.by_id(card.note_id.0) {
+            by_tags.entry(&note.tags).or_default().include(&sample);
+        }
+    }
+    let mut deck_tree = Tree::default();
+    for (id, sample) in &by_deck {
+        let is_shown = |name: &&str| decks.existing(name).is_some();
+        deck_tree.add(lineage(decks.name_of(*id)).filter(is_shown), sample);
+    }
+    let mut tag_tree = Tree::default();
+    for (tags, sample) in &by_tags {
+        // Anki gives this tag to cards for being failed, so it would always be the weakest.
+        let tags = split_tags(tags).filter(|tag| !tag.eq_ignore_ascii_case(LEECH_TAG));
+        tag_tree.add(tags.flat_map(lineage), sample);
+    }
+
+    let (leech_count, leeches) = leeches::find(session, &scope, &presets, limit)?;
+    Reply::json(&WeakSpots {
+        days,
+        overall: recalls.values().fold(Recall::default(), |sum, recall| sum + *recall),
+        decks: deck_tree.weakest(limit, true),
+        tags: tag_tree.weakest(limit, false),
+        leech_count,
+        leeches,
+    })
+}
+
+fn recall_by_card(log: &Log, scope: &Scope, days: usize) -> FxHashMap<CardId, Recall> {
+    let tests = |period| scope.answers(log.during(period)).filter(|review| review.tests_memory());
+    let mut recalls: FxHashMap<CardId, Recall> = FxHashMap::default();
+    for review in tests(0..days) {
+        recalls.entry(review.card).or_default().now.count(review);
+    }
+    for review in tests(days..2 * days) {
+        recalls.entry(review.card).or_default().previous.count(review);
+    }
+    recalls
+}
+
+/// A name and those above it.
+fn lineage(name: &str) -> impl Iterator<Item = &str> {
+    name.match_indices("::").map(|(end, _)| &name[..end]).chain([name])
+}
+
+/// Decks or tags, each with the reviews of all that lies under it.
+#[derive(Default)]
+struct Tree<'a> {
+    /// With the number of the addition that last reached each.
+    groups: FxHashMap<&'a str, (Sample, usize)>,
+    additions: usize,
+}
+
+impl<'a> Tree<'a> {
+    fn add(&mut self, names: impl Iterator<Item = &'a str>, sample: &Sample) {
+        self.additions += 1;
+        for name in names {
+            let (sum, last) = self.groups.entry(name).or_default();
+            if std::mem::replace(last, self.additions) != self.additions {
+                sum.include(sample);
+            }
+        }
+    }
+
+    /// Names each weakness once, at the level where it lies. Siblings are `disjoint` if no card
+    /// can be in two of them.
+    fn weakest(&self, limit: usize, disjoint: bool) -> Vec<Spot> {
+        let bar = bar_among(self.groups.values().map(|(sample, _)| sample));
+        let mut weak: Vec<(Spot, &Sample)> = (self.groups.iter())
+            .filter_map(|(name, (sample, _))| {
+                let (problem, sure_loss) = sample.problem(bar)?;
+                let name = (*name).to_owned();
+                Some((Spot { name, problem, recall: sample.recall, sure_loss }, sample))
+            })
+            .collect();
+        weak.sort_by_cached_key(|(spot, _)| (spot.name.matches("::").count(), fold(&spot.name)));
+
+        let place: FxHashMap<&str, usize> =
+            weak.iter().enumerate().map(|(index, (spot, _))| (spot.name.as_str(), index)).collect();
+        let mut children = vec![Vec::new(); weak.len()];
+        let mut pending = Vec::new();
+        for (index, (spot, _)) in weak.iter().enumerate() {
+            let above = lineage(&spot.name).filter_map(|name| place.get(name).copied());
+            match above.filter(|&other| other != index).last() {
+                Some(parent) => children[parent].push(index),
+                None => pending.push(index),
+            }
+        }
+
+        let mut is_named = vec![false; weak.len()];
+        while let Some(index) = pending.pop() {
+            let (whole, parts) = (weak[index].1, &children[index]);
+            let samples = || parts.iter().map(|&part| weak[part].1);
+            if is_explained(whole, samples(), disjoint) {
+                pending.extend(parts);
+            } else {
+                is_named[index] = true;
+                let is_worse =
+                    |part: &Sample| part.score_below(whole.without(part).recall.now) >= bar;
+                pending.extend(parts.iter().filter(|&&part| is_worse(weak[part].1)));
+            }
+        }
+        let named = weak.into_iter().zip(is_named).filter(|(_, is_named)| *is_named);
+        let mut spots: Vec<Spot> = named.map(|((spot, _), _)| spot).collect();
+        spots.sort_by(|a, b| b.sure_loss.total_cmp(&a.sure_loss));
+        spots.truncate(limit);
+        spots
+    }
+}
+
+/// Whether a group is weak only through these parts of it, while the rest does well.
+fn is_explained<'a>(
+    whole: &Sample,
+    parts: impl Iterator<Item = &'a Sample>,
+    disjoint: bool,
+) -> bool {
+    let mut parts: Vec<_> = parts.collect();
+    if !disjoint {
+        parts = Vec::from_iter(parts.into_iter().max_by_key(|part| part.recall.now.failed));
+    }
+    let mut together = Sample::default();
+    parts.iter().for_each(|part| together.include(part));
+    let rest = whole.without(&together);
+    together.score_below(rest.recall.now) >= DISTINCT && rest.problem(1.0).is_none()
+}

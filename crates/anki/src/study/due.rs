@@ -1,0 +1,180 @@
+//! `get_due_cards`
+
+use cardwright_core::Result;
+use cardwright_core::system::now_millis;
+use cardwright_server::{Call, Effect, Reply};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::queue::{Counts, Queues};
+use super::scheduler::Kind;
+use super::sides::{Intervals, Sides};
+use super::{handouts, named};
+use crate::collection::{CardId, NoteId, Session};
+use crate::declare::Declaration;
+use crate::notes::brief;
+use crate::{Anki, views};
+
+const SIDE_CHARS: usize = 2_000;
+/// Keeps a reply well within what clients accept. Fields are left out before cards are.
+const TEXT_BYTES: usize = 25_000;
+const FIELD_BYTES: usize = 25_000;
+const MOST_SKIPPED: usize = 1_000;
+
+pub const GET_DUE_CARDS: Declaration = Declaration::new(
+    "get_due_cards",
+    Effect::Read,
+    "The next cards to study, in the order and limits of Anki's scheduler, with \
+     question, answer and the interval of each rating. A second block counts what is left today.",
+    |tool| tool.runs(get_due_cards).view(views::CARD),
+);
+
+#[derive(Deserialize, JsonSchema)]
+struct Arguments {
+    #[schemars(extend("x-aliases" = ["deck_name"]))]
+    deck: Option<String>,
+    #[serde(default = "twenty")]
+    #[schemars(range(min = 1, max = 100))]
+    limit: usize,
+    /// For quizzing: hold answers back for get_card
+    #[serde(default)]
+    question_only: bool,
+    /// Skip questions that need a picture or sound
+    #[serde(default)]
+    skip_media: bool,
+}
+
+fn twenty() -> usize {
+    20
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct DueCard<'a> {
+    card_id: CardId,
+    note_id: NoteId,
+    deck_name: &'a str,
+    model_name: &'a str,
+    state: Kind,
+    question: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    answer: Option<&'a str>,
+    next: &'a Intervals,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fields: Option<Value>,
+    /// Tags often name the very thing that is asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tags: Option<Value>,
+    due: i64,
+    interval: i64,
+    ease: i64,
+}
+
+#[derive(Serialize)]
+struct Remaining {
+    #[serde(flatten)]
+    counts: Counts,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skipped: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
+}
+
+struct Chosen {
+    card: CardId,
+    kind: Kind,
+    states: Value,
+    sides: Sides,
+    next: Intervals,
+}
+
+fn get_due_cards(anki: &Anki, _: &Call, arguments: Arguments) -> Result<Reply> {
+    let session = &anki.collection.session()?;
+    session.require_current_scheduler()?;
+    session.today()?;
+    let (decks, note_types) = (session.decks()?, session.note_types()?);
+    let deck = named(&arguments.deck).map(|name| decks.find(name)).transpose()?;
+    let mut queues = Queues::current(anki.queues.take(), session, deck)?;
+    let (chosen, skipped) = choose(session, &mut queues, &arguments)?;
+    let (counts, next_learning_at) = (queues.counts(), queues.next_learning_at);
+    anki.queues.keep(Some(queues));
+
+    let (cards, notes) = session.visible_cards(&Vec::from_iter(chosen.iter().map(|it| it.card)))?;
+    let mut room_for_fields = FIELD_BYTES;
+    let (mut shown, mut handed_out) = (Vec::new(), Vec::new());
+    for Chosen { card, kind, states, sides, next } in &chosen {
+        let Some(card) = cards.iter().find(|it| it.id == *card) else { continue };
+        let Some(note) = notes.iter().find(|note| note.id == card.note_id) else { continue };
+        let note_type = note_types.get(note.content.note_type)?;
+        let reveals = !arguments.question_only;
+        let mut content = Value::Null;
+        if reveals && room_for_fields > 0 {
+            content = brief(session, note)?;
+            room_for_fields = room_for_fields.saturating_sub(content.to_string().len());
+        }
+        handed_out.push((card, states));
+        shown.push(DueCard {
+            card_id: card.id,
+            note_id: note.id,
+            deck_name: decks.name_of(card.home()),
+            model_name: &note_type.name,
+            state: *kind,
+            question: &sides.question,
+            answer: reveals.then_some(&sides.answer),
+            next,
+            fields: content.get_mut("fields").map(Value::take),
+            tags: content.get_mut("tags").map(Value::take),
+            due: card.due,
+            interval: card.interval,
+            ease: card.ease,
+        });
+    }
+    if session.policy.check_write().is_ok() && !handed_out.is_empty() {
+        handouts::record(session, session.options_fingerprint()?, &handed_out)?;
+    }
+
+    let note = match next_learning_at {
+        _ if !arguments.question_only && shown.iter().any(|card| card.fields.is_none()) => {
+            Some("Some cards' fields and tags were left out for length: get_note has them.".into())
+        }
+        Some(due) if shown.is_empty() => {
+            let minutes = (due - now_millis() / 1000) / 60 + 1;
+            Some(format!("The next learning card is due in {minutes} min."))
+        }
+        _ => None,
+    };
+    Reply::json(&shown)?.and_json(&Remaining {
+        counts,
+        skipped: (skipped > 0).then_some(skipped),
+        note,
+    })
+}
+
+/// The cards to hand out, and how many before them were skipped.
+fn choose(
+    session: &Session,
+    queues: &mut Queues,
+    arguments: &Arguments,
+) -> Result<(Vec<Chosen>, usize)> {
+    let (mut chosen, mut skipped, mut bytes) = (Vec::new(), 0, 0);
+    queues.walk(session, |entry| {
+        let (sides, next) = match &entry.shown {
+            Some(shown) => shown,
+            None => entry.shown.insert((
+                Sides::of(session, entry.card, SIDE_CHARS)?,
+                Intervals::of(session, &entry.states)?,
+            )),
+        };
+        if arguments.skip_media && sides.needs_media {
+            skipped += 1;
+            return Ok(skipped < MOST_SKIPPED);
+        }
+        bytes +=
+            sides.question.len() + if arguments.question_only { 0 } else { sides.answer.len() };
+        let (states, sides, next) = (entry.states.clone(), sides.clone(), next.clone());
+        chosen.push(Chosen { card: entry.card, kind: entry.kind, states, sides, next });
+        Ok(chosen.len() < arguments.limit && bytes < TEXT_BYTES)
+    })?;
+    Ok((chosen, skipped))
+}

@@ -1,0 +1,292 @@
+//! Anki's queues, kept between calls.
+//!
+//! Building one reads much of the collection, so Anki builds it once for a whole session, and so do
+//! we. It is read again when anything but our own answers has changed the collection, and when a
+//! learning card comes due.
+
+use std::sync::{Arc, Mutex};
+
+use cardwright_core::Result;
+use cardwright_core::system::now_millis;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::scheduler::{self, Kind};
+use super::sides::{Intervals, Sides};
+use crate::collection::{Card, CardId, Deck, DeckId, Decks, Session, id_list, queue};
+
+const FIRST_READ: usize = 120;
+/// Anki's daily limits stop at 9,999 of each kind, but a filtered deck can hold more.
+const WHOLE_QUEUE: usize = 200_000;
+const PREVIEW_QUEUE: i8 = 4;
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Counts {
+    #[serde(alias = "new_count")]
+    pub new: usize,
+    #[serde(alias = "learn_count")]
+    pub learning: usize,
+    #[serde(alias = "review_count")]
+    pub review: usize,
+}
+
+impl Counts {
+    fn of(&mut self, kind: Kind) -> &mut usize {
+        match kind {
+            Kind::New => &mut self.new,
+            Kind::Learning => &mut self.learning,
+            Kind::Review => &mut self.review,
+        }
+    }
+
+    fn total(&self) -> usize {
+        self.new + self.learning + self.review
+    }
+}
+
+pub struct Entry {
+    pub card: CardId,
+    pub kind: Kind,
+    /// Anki's `SchedulingStates`.
+    pub states: Value,
+    /// Filled in when the card is first handed out.
+    pub shown: Option<(Sides, Intervals)>,
+    /// A learning card that is offered before its time, since nothing else is left.
+    is_early: bool,
+}
+
+struct DeckQueue {
+    deck: DeckId,
+    counts: Counts,
+    entries: Vec<Entry>,
+    /// How many entries to ask for, if Anki has more than these.
+    next_read: Option<usize>,
+    lacks_early_cards: bool,
+}
+
+/// What the queues were read from.
+#[derive(PartialEq)]
+pub struct Basis {
+    lineage: u64,
+    modified: i64,
+    day: i32,
+}
+
+impl Basis {
+    pub fn now(session: &Session) -> Result<Self> {
+        let day = session.today()?.days_elapsed;
+        let rows: Vec<(i64,)> = session.lease.query("select mod from col", &[])?;
+        let modified = rows.first().map_or(0, |row| row.0);
+        Ok(Self { lineage: session.lease.lineage(), modified, day })
+    }
+}
+
+pub struct Queues {
+    basis: Basis,
+    /// Judged anew whenever the rules or the decks change.
+    decks: Arc<Decks>,
+    chosen: Option<DeckId>,
+    queues: Vec<DeckQueue>,
+    /// When the next learning card of today comes due, in seconds since 1970.
+    pub next_learning_at: Option<i64>,
+    learn_ahead_seconds: i64,
+}
+
+/// They are taken out for each use, so a call that fails leaves none behind half updated.
+#[derive(Default)]
+pub struct KeptQueues(Mutex<Option<Queues>>);
+
+impl KeptQueues {
+    pub(super) fn take(&self) -> Option<Queues> {
+        self.0.lock().ok()?.take()
+    }
+
+    pub(super) fn keep(&self, queues: Option<Queues>) {
+        if let Ok(mut kept) = self.0.lock() {
+            *kept = queues;
+        }
+    }
+}
+
+fn now() -> i64 {
+    now_millis() / 1000
+}
+
+impl Queues {
+    /// The queue of one deck, or those of all top-level decks in turn.
+    pub fn current(kept: Option<Self>, session: &Session, chosen: Option<&Deck>) -> Result<Self> {
+        let (basis, decks) = (Basis::now(session)?, session.decks()?);
+        let is_current = |kept: &Self| {
+            kept.basis == basis
+                && Arc::ptr_eq(&kept.decks, &decks)
+                && kept.chosen == chosen.map(|deck| deck.id)
+                && kept.next_learning_at.is_none_or(|due| due > now())
+        };
+        if let Some(kept) = kept.filter(is_current) {
+            return Ok(kept);
+        }
+        // Before the queues, so that a card that comes due in between is not missed.
+        let next_learning_at = next_learning_at(session, &decks, chosen)?;
+        let sql = "select cast(val as integer) from config where key = 'collapseTime'";
+        let learn_ahead: Vec<(i64,)> = session.lease.query(sql, &[])?;
+        let queues = match chosen {
+            Some(deck) => vec![DeckQueue::read(session, deck.id, FIRST_READ)?],
+            None => top_level_queues(session, &decks)?,
+        };
+        Ok(Self {
+            basis,
+            chosen: chosen.map(|deck| deck.id),
+            decks,
+            queues,
+            next_learning_at,
+            learn_ahead_seconds: learn_ahead.first().map_or(1200, |row| row.0),
+        })
+    }
+
+    pub fn counts(&self) -> Counts {
+        self.queues.iter().fold(Counts::default(), |sum, DeckQueue { counts, .. }| Counts {
+            new: sum.new + counts.new,
+            learning: sum.learning + counts.learning,
+            review: sum.review + counts.review,
+        })
+    }
+
+    /// Shows `wants_more` the cards in their order, until it has had enough.
+    pub fn walk(
+        &mut self,
+        session: &Session,
+        mut wants_more: impl FnMut(&mut Entry) -> Result<bool>,
+    ) -> Result<()> {
+        let mut seen = FxHashSet::default();
+        for early in [false, true] {
+            for queue in &mut self.queues {
+                if early && queue.lacks_early_cards {
+                    *queue = DeckQueue::read(session, queue.deck, WHOLE_QUEUE)?;
+                }
+                loop {
+                    for entry in queue.entries.iter_mut().filter(|entry| entry.is_early == early) {
+                        if seen.insert(entry.card) && !wants_more(entry)? {
+                            return Ok(());
+                        }
+                    }
+                    let Some(most) = queue.next_read else { break };
+                    *queue = DeckQueue::read(session, queue.deck, most)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The queues after an answer, unless more has happened than that. `cards` are the answered
+    /// card's siblings and itself, as they are now.
+    pub fn after_answer(
+        mut self,
+        [before, after]: [Basis; 2],
+        answered: CardId,
+        cards: &[Card],
+    ) -> Option<Self> {
+        let has_card = |queue: &&mut DeckQueue| queue.entries.iter().any(|it| it.card == answered);
+        let queue = self.queues.iter_mut().find(has_card).filter(|_| self.basis == before)?;
+        let card = cards.iter().find(|card| card.id == answered)?;
+        if [queue::LEARNING, PREVIEW_QUEUE].contains(&card.queue) {
+            let soonest = self.next_learning_at.map_or(card.due, |other| other.min(card.due));
+            self.next_learning_at = Some(soonest);
+            let is_soon = card.due <= now() + self.learn_ahead_seconds;
+            queue.counts.learning += usize::from(is_soon);
+            queue.lacks_early_cards |= is_soon;
+        }
+        for gone in cards.iter().filter(|card| card.id == answered || card.queue < 0) {
+            self.queues.iter_mut().for_each(|queue| queue.remove(gone.id));
+        }
+        Some(Self { basis: after, ..self })
+    }
+}
+
+impl DeckQueue {
+    fn read(session: &Session, deck: DeckId, most: usize) -> Result<Self> {
+        // Hidden cards are in Anki's counts, so then the rest must be counted one by one.
+        let hides_any = session.decks()?.hides_any();
+        let most = if hides_any { WHOLE_QUEUE } else { most };
+        let mut queued = scheduler::queued_cards(&session.lease, deck, most)?;
+        let next_read = (queued.cards.len() == most).then_some(most * 4);
+        let mut counts = Counts {
+            new: queued.new_count,
+            learning: queued.learning_count,
+            review: queued.review_count,
+        };
+        if hides_any {
+            let ids: Vec<CardId> = queued.cards.iter().map(|it| it.card.id).collect();
+            let visible: FxHashSet<_> =
+                session.visible_cards(&ids)?.0.iter().map(|it| it.id).collect();
+            queued.cards.retain(|it| visible.contains(&it.card.id));
+            counts = Counts::default();
+            queued.cards.iter().for_each(|it| *counts.of(it.kind) += 1);
+        }
+        let now = now();
+        let entries = queued.cards.into_iter().map(|it| Entry {
+            card: it.card.id,
+            kind: it.kind,
+            states: it.states,
+            shown: None,
+            is_early: it.kind == Kind::Learning && it.card.due > now,
+        });
+        Ok(Self { deck, counts, entries: entries.collect(), next_read, lacks_early_cards: false })
+    }
+
+    fn remove(&mut self, card: CardId) {
+        if let Some(index) = self.entries.iter().position(|entry| entry.card == card) {
+            let count = self.counts.of(self.entries.remove(index).kind);
+            *count = count.saturating_sub(1);
+        }
+    }
+}
+
+/// Until its turn comes, a deck has only the counts of Anki's deck list.
+fn top_level_queues(session: &Session, decks: &Decks) -> Result<Vec<DeckQueue>> {
+    #[derive(Deserialize)]
+    struct Root {
+        children: Vec<Listed>,
+    }
+    #[derive(Deserialize)]
+    struct Listed {
+        deck_id: DeckId,
+        #[serde(flatten)]
+        counts: Counts,
+    }
+    let root: Root = session.lease.call("DeckTree", json!({"now": now()}))?;
+    let listed: FxHashMap<_, _> = root.children.iter().map(|it| (it.deck_id, it.counts)).collect();
+    let has_visible_parent = |deck: &Deck| {
+        std::iter::successors(deck.parent, |&id| decks.get(id)?.parent)
+            .any(|id| decks.get(id).is_some_and(Deck::is_visible))
+    };
+    let tops = decks.visible().filter(|deck| !has_visible_parent(deck));
+    tops.filter(|deck| listed.get(&deck.id).is_none_or(|counts| counts.total() > 0))
+        .map(|deck| match listed.get(&deck.id).filter(|_| !decks.hides_any()) {
+            Some(&counts) => Ok(DeckQueue {
+                deck: deck.id,
+                counts,
+                entries: Vec::new(),
+                next_read: Some(FIRST_READ),
+                lacks_early_cards: false,
+            }),
+            None => DeckQueue::read(session, deck.id, FIRST_READ),
+        })
+        .collect()
+}
+
+fn next_learning_at(
+    session: &Session,
+    decks: &Decks,
+    chosen: Option<&Deck>,
+) -> Result<Option<i64>> {
+    let within = decks.visible().filter(|deck| chosen.is_none_or(|root| root.contains(deck)));
+    let sql = "select id from cards where did in (select value from json_each(?))
+               and queue in (1, 4) and due > ? and due < ?";
+    let ids = id_list(&within.map(|deck| deck.id).collect::<Vec<_>>());
+    let rows: Vec<(CardId,)> =
+        session.lease.query(sql, &[ids, json!(now()), json!(session.today()?.next_day_at)])?;
+    let (cards, _) =
+        session.visible_cards(&rows.into_iter().map(|row| row.0).collect::<Vec<_>>())?;
+    Ok(cards.iter().map(|card| card.due).min())
+}
