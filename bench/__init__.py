@@ -1,0 +1,1 @@
+"""The Anki benchmark. Run `python -m bench --help` from the project's root."""

@@ -1,0 +1,56 @@
+"""What Linux says about the machine and its processes."""
+
+import os
+import platform
+import socket
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from anki import buildinfo
+
+# In seconds: a process is quiet when it uses under a fifth of a processor over one glance.
+GLANCE = 0.01
+LONGEST_WAIT = 30
+
+
+def describe() -> str:
+    processor = _entry("/proc/cpuinfo", "model name") or platform.machine()
+    memory = int(_entry("/proc/meminfo", "MemTotal").split()[0]) / 2**20
+    return (
+        f"{processor}, {os.cpu_count()} cores, {memory:.0f} GB, Linux {platform.release()}; "
+        f"Anki {buildinfo.version} on Python {platform.python_version()}, under Xvfb."
+    )
+
+
+def _entry(path: str, name: str) -> str:
+    lines = (line.partition(":") for line in Path(path).read_text().splitlines())
+    return next((value.strip() for key, _, value in lines if key.strip() == name), "")
+
+
+def peak_megabytes(pid: int) -> float:
+    return int(_entry(f"/proc/{pid}/status", "VmHWM").split()[0]) / 1024
+
+
+def cpu_seconds(pid: int) -> float:
+    return time.clock_gettime(~pid << 3 | 2)  # what clock_getcpuclockid(3) computes
+
+
+def settle(pids: Iterable[int]) -> None:
+    """Waits until the processes have finished what they do after answering."""
+    give_up = time.monotonic() + LONGEST_WAIT
+    while time.monotonic() < give_up:
+        before = sum(map(cpu_seconds, pids))
+        time.sleep(GLANCE)
+        if sum(map(cpu_seconds, pids)) - before < GLANCE / 5:
+            return
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -1,0 +1,1 @@
+"""Every tool of Cardwright, over every transport."""
