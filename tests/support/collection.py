@@ -60,10 +60,11 @@ class Collection:
         save_preferences(self.base, "_global")
         save_preferences(self.base, self.path.parent.name, **values)
 
-    def check_database(self):
+    def check_database(self, but_for=None):
         """Assert that Anki's Check Database finds nothing wrong."""
         with self.open() as col:
-            assert list(col._backend.check_database()) == []
+            problems = list(col._backend.check_database())
+        assert [each for each in problems if not (but_for and but_for in each)] == [], problems
 
     def bridge_card(self):
         """What the collection's bridge has published, if it has one."""

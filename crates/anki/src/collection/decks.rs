@@ -15,6 +15,8 @@ use super::mirror::{Mirrored, Source};
 
 /// Deleted cards lie under this deck, at the path that they came from.
 pub const TRASH: &str = "Cardwright Trash";
+/// Anki never removes this one: it only empties it and resets its name.
+pub const DEFAULT_DECK: DeckId = DeckId(1);
 const MOST_NAME_CHARS: usize = 1_000;
 const MOST_LEVELS: usize = 30;
 
@@ -155,6 +157,14 @@ impl Decks {
             Ok(()) => names::not_found("Deck", name, self.visible().map(|deck| deck.name.as_str())),
             Err(_) => Error::not_found(format!("Deck not found: {name}.")),
         })
+    }
+
+    /// Where notes go that name no deck, or "Default" in a profile that calls it otherwise.
+    pub fn name_for_adding<'a>(&'a self, given: Option<&'a str>) -> &'a str {
+        let name = given.unwrap_or("Default");
+        let is_translated = fold(name) == "default" && self.existing(name).is_none();
+        let default = self.get(DEFAULT_DECK).filter(|deck| is_translated && deck.is_visible());
+        default.map_or(name, |deck| &deck.name)
     }
 
     /// For an optional argument, which models often fill with an empty text.

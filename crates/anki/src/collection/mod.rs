@@ -17,7 +17,7 @@ mod undo;
 mod visibility;
 
 pub use card::{Card, card_type, queue};
-pub use decks::{Deck, Decks, TRASH, original_path};
+pub use decks::{DEFAULT_DECK, Deck, Decks, TRASH, original_path};
 pub use ids::{CardId, DeckId, NoteId, NoteTypeId, id_list};
 pub use note::{Content, Note, split_tags};
 pub use note_types::{NoteType, NoteTypes};

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::collection::plan::{Plan, Step};
-use crate::collection::{Card, Deck, DeckId, Session};
+use crate::collection::{Card, DEFAULT_DECK, Deck, Session};
 use crate::declare::Declaration;
 
 pub const DELETE_DECK: Declaration = Declaration::new(
@@ -24,9 +24,6 @@ pub const DELETE_DECKS: Declaration = Declaration::new(
     "As delete_deck, for several at once.",
     |tool| tool.writes(delete_decks).view(crate::views::CHANGE),
 );
-
-/// Anki never removes this one: it only empties it and resets its name.
-const DEFAULT_DECK: DeckId = DeckId(1);
 
 #[derive(Deserialize, JsonSchema)]
 struct One {

@@ -119,7 +119,7 @@ fn given(text: &Option<String>) -> Option<&str> {
 
 fn create_note(session: &Session, input: One) -> Result<Plan> {
     let (decks, types) = (session.decks()?, session.note_types()?);
-    let deck = decks.find(&input.deck_name)?;
+    let deck = decks.find(decks.name_for_adding(Some(&input.deck_name)))?;
     let mut plan = Plan::new(format!("Add 1 note to '{}'", deck.name));
     let deck = plan.destination(session, &deck.name)?;
     let item = Item { fields: Some(input.fields), tags: input.tags, ..Item::default() };
@@ -139,7 +139,7 @@ fn create_note(session: &Session, input: One) -> Result<Plan> {
 }
 
 fn create_notes(session: &Session, batch: Batch) -> Result<Plan> {
-    let types = session.note_types()?;
+    let (decks, types) = (session.decks()?, session.note_types()?);
     let mut plan = Plan::new("");
     let mut chosen_types = FxHashMap::default();
     let mut drafts = Vec::new();
@@ -162,7 +162,7 @@ fn create_notes(session: &Session, batch: Batch) -> Result<Plan> {
     let mut created_as: FxHashMap<usize, usize> = FxHashMap::default();
     let mut destinations: FxHashMap<&str, DeckId> = FxHashMap::default();
     for (number, (item, draft)) in (1..).zip(batch.notes.iter().zip(drafts)) {
-        let deck_name = given(&item.deck).or(given(&batch.deck)).unwrap_or("Default");
+        let deck_name = decks.name_for_adding(given(&item.deck).or(given(&batch.deck)));
         let accept = |mut draft: Draft| {
             if !destinations.contains_key(deck_name) {
                 // Tried apart first, so that a note that is skipped leaves no new deck.

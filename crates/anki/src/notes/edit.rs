@@ -31,6 +31,8 @@ pub fn plan_edits(
         let (before, after) = (&note.content, &draft.content);
         let same_tags = after.tags.len() == before.tags.len()
             && after.tags.iter().all(|tag| before.has_tag(tag));
+        let noted = |notice: &String| format!("Note {}: {notice}", note.id);
+        plan.notices.extend(draft.notices.iter().map(noted));
         if after.fields == before.fields && same_tags {
             continue;
         }
@@ -38,10 +40,8 @@ pub fn plan_edits(
         if after.fields != before.fields && draft.check(before).is_ok() {
             draft.check(after).map_err(about)?;
         }
-        draft.notices.extend(emptied_cards(before, after));
+        plan.notices.extend(emptied_cards(before, after).iter().map(noted));
         overwritable.extend(ankihub_overwrites(draft.note_type, before, after).then_some(note.id));
-        plan.notices
-            .extend(draft.notices.iter().map(|notice| format!("Note {}: {notice}", note.id)));
         bytes += after.fields.iter().map(String::len).sum::<usize>();
         if bytes > MOST_WRITTEN_BYTES {
             return Err(Error::invalid("That would write over 256 MB of text. Go deck by deck."));

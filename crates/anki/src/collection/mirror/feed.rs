@@ -40,7 +40,6 @@ pub struct Stamp {
     pub total_changes: i64,
     pub scheduler_version: u8,
     /// 1 if the person has Anki ignore accents in every search.
-    #[expect(dead_code)]
     pub ignores_accents: u8,
     #[serde(default)]
     pub feed_start: i64,

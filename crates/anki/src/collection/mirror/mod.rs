@@ -46,6 +46,7 @@ pub(super) struct Mirror {
     lineage: Option<u64>,
     stamp: Stamp,
     cursor: i64,
+    has_searched: bool,
     tables: FxHashMap<TypeId, Kept>,
     decks: Option<Arc<Decks>>,
     visibility: Option<Arc<Visibility>>,
@@ -54,6 +55,11 @@ pub(super) struct Mirror {
 impl Mirror {
     pub fn stamp(&self) -> &Stamp {
         &self.stamp
+    }
+
+    /// True once, each time that the mirror starts afresh.
+    pub fn is_first_search(&mut self) -> bool {
+        !std::mem::replace(&mut self.has_searched, true)
     }
 
     /// Marks the rows that changed. They are read when their table is next needed.
@@ -68,6 +74,7 @@ impl Mirror {
         }
         if !(same_feed || unchanged) || now.feed_start > self.cursor + 1 {
             self.tables.clear();
+            self.has_searched = false;
         }
         if now.feed_end > self.cursor && !self.tables.is_empty() {
             self.mark(&feed::read(lease, self.cursor, now.feed_end)?);

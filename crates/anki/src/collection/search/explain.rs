@@ -3,35 +3,8 @@
 use cardwright_core::names::{self, fold};
 use cardwright_core::{ErrorKind, Result};
 
-use super::terms;
+use super::terms::{self, KEYS};
 use crate::collection::Session;
-
-/// The keys that Anki knows. It takes any other for the name of a field.
-const KEYS: [&str; 23] = [
-    "added",
-    "card",
-    "cid",
-    "deck",
-    "did",
-    "dupe",
-    "edited",
-    "flag",
-    "has-cd",
-    "introduced",
-    "is",
-    "mid",
-    "nc",
-    "nid",
-    "note",
-    "preset",
-    "prop",
-    "rated",
-    "re",
-    "resched",
-    "sc",
-    "tag",
-    "w",
-];
 
 impl Session<'_> {
     /// Names a deck, tag, note type or field that the search needs and that does not exist.

@@ -2,6 +2,8 @@
 //! search string can get past them.
 
 mod explain;
+mod haystack;
+mod narrow;
 mod tags;
 mod terms;
 
@@ -48,7 +50,8 @@ impl Session<'_> {
             ids: Vec<Id>,
         }
         self.policy.check_read()?;
-        terms::shape(query)?;
+        let narrowed = self.narrow(query, &terms::shape(query)?.required)?;
+        let query = narrowed.as_deref().unwrap_or(query);
         Ok(self.lease.call::<Found<Id>>(method, json!({"search": query}))?.ids)
     }
 }

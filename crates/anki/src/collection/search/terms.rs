@@ -9,6 +9,33 @@ const MOST_DEPTH: usize = 40;
 /// SQLite refuses an expression of 1,000 parts, with a message that would help no one.
 const MOST_TERMS: usize = 500;
 
+/// The keys that Anki knows. It takes any other for the name of a field.
+pub const KEYS: [&str; 23] = [
+    "added",
+    "card",
+    "cid",
+    "deck",
+    "did",
+    "dupe",
+    "edited",
+    "flag",
+    "has-cd",
+    "introduced",
+    "is",
+    "mid",
+    "nc",
+    "nid",
+    "note",
+    "preset",
+    "prop",
+    "rated",
+    "re",
+    "resched",
+    "sc",
+    "tag",
+    "w",
+];
+
 /// A term that every match must satisfy, with its quotes removed and its escapes kept.
 #[derive(Debug, PartialEq)]
 pub struct Term {
@@ -103,7 +130,6 @@ fn split_key(text: &str) -> Term {
 
 impl Term {
     /// The stretches of plain text between the value's wildcards.
-    #[cfg(test)]
     pub fn literals(&self) -> Vec<String> {
         let mut literals = vec![String::new()];
         let mut characters = self.value.chars();

@@ -1,0 +1,209 @@
+"""Calls every tool and resource in many ways, with arguments made from its schema, and looks for
+marked text from hidden notes. A new tool joins by being listed."""
+
+import base64
+import io
+import json
+import random
+import re
+import zipfile
+
+import anki.collection
+import mcp
+import pytest
+
+from support.collection import add_note
+from support.snapshot import add_filtered_deck, differences, review, snapshot
+
+MARK = "zzmark"
+CALLS_PER_TOOL = 20
+# These need Anki's window, where tests of their own look for hidden notes.
+WINDOW_TOOLS = {"show_in_anki", "get_anki_view"}
+PICTURE = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
+QUERIES = [
+    "deck:*", "shared", "zzm*", "deck:Top*", "tag:zzm*", "tag:zzmar", "deck:Top::Secret", "re:zzm",
+    "deck:Cram", "a) or (deck:*", "is:due or is:new", "rated:9", "deck:Cardwright*", "tag:leech",
+]  # fmt: skip
+DECKS = ["Top", "Top::Open", "Top::Secret", "top::secret::zzmar", "Cram", "Spare", "Fresh"]
+
+
+@pytest.fixture
+def planted(collection, connect):
+    """The ids of visible and hidden notes and cards."""
+    (collection.media_folder / f"{MARK}.png").write_bytes(PICTURE + MARK.encode())
+    (collection.media_folder / "open.png").write_bytes(PICTURE)
+    tags = [f"{MARK}_tag", f"topic::{MARK}", "leech"]
+    back = f'{MARK} answer <img src="{MARK}.png">'
+    with collection.open() as col:
+        col.set_config("fsrs", True)
+        visible = [
+            add_note(
+                col, f"shared question {n}", "answer", deck="Top::Open", tags=["topic", "leech"]
+            )
+            for n in range(40)
+        ]
+        hidden = [
+            add_note(col, f"shared question {n}{f' {MARK}' * (n % 2)}", back, deck=deck, tags=tags)
+            for n, deck in enumerate(["Top::Secret", f"Top::Secret::{MARK}"] * 4)
+        ]
+        reverse = "Basic (and reversed card)"
+        hidden.append(add_note(col, f"shared {MARK}", back, deck="Top::Open", notetype=reverse))
+        col.set_deck(hidden[-1].card_ids()[1:], col.decks.id("Top::Secret"))
+        for note in visible[:4] + hidden[:4]:
+            for rating in [4, 1, 3]:
+                review(col, note.card_ids()[0], rating)
+            col.sched.set_due_date(note.card_ids(), "0")
+        add_filtered_deck(col, "Cram", f"nid:{visible[0].id},{hidden[0].id}")
+        col.decks.id("Spare")
+        ids = {
+            kind: {
+                "notes": [n.id for n in notes],
+                "cards": [c for n in notes for c in n.card_ids()],
+            }
+            for kind, notes in [("visible", visible), ("hidden", hidden)]
+        }
+    earlier = connect(collection)
+    earlier.call("update_deck", deck_name="Top::Secret", description=MARK)
+    earlier.call("update_note", note_id=hidden[1].id, fields={"Back": f"{back} edited"})
+    earlier.call("delete_note", note_id=hidden[3].id)
+    earlier.call("delete_note", note_id=visible[-1].id)
+    return ids
+
+
+class Arguments:
+    def __init__(self, rng, ids, folder):
+        self.rng, self.ids, self.folder = rng, ids, folder
+        self.handed_out = []
+
+    def id(self, kind):
+        if kind == "cards" and self.handed_out and self.rng.random() < 0.5:
+            return self.rng.choice(self.handed_out)
+        return self.rng.choice(self.ids[self.rng.choice(["visible", "visible", "hidden"])][kind])
+
+    def make(self, name, schema):
+        rng, kind, name = self.rng, schema.get("type"), name.lower().replace("_", "")
+        if "enum" in schema:
+            return rng.choice(schema["enum"])
+        if kind == "array":
+            return [self.make(name.removesuffix("s"), schema["items"])]
+        if kind == "object" and "properties" in schema:
+            required = schema.get("required", [])
+            chance = rng.choice([0.15, 0.4])
+            return {
+                key: self.make(key, value)
+                for key, value in schema["properties"].items()
+                if key in required or rng.random() < chance
+            }
+        if kind == "object":
+            return {"Front": f"shared question {rng.randrange(60)}"}
+        if kind == "boolean":
+            return rng.random() < 0.5
+        if kind in ("integer", "number"):
+            if name.endswith(("noteid", "cardid")):
+                return self.id("notes" if "note" in name else "cards")
+            return min(schema.get("minimum", 1) + rng.randrange(4), schema.get("maximum", 9))
+        return str(rng.choice(self.texts(name)))
+
+    def texts(self, name):
+        for part, choices in [
+            ("query", QUERIES),
+            ("deck", DECKS),
+            ("tag", ["topic", "leech", "zzmar", "added"]),
+            ("model", ["Basic"]),
+            ("notetype", ["Basic"]),
+            ("field", ["Front", "Back"]),
+            ("qfmt", ["{{Front}}{{Back}}"]),
+            ("data", [base64.b64encode(PICTURE).decode()]),
+            ("path", [self.folder / "in.csv"] * 3 + [self.folder / f"{self.rng.random()}.apkg"]),
+            ("name", [f"new{self.rng.random()}", "open.png", "Cram", "Basic"]),
+            ("by", ["2999-01-01"]),
+            ("date", ["2999-01-01"]),
+        ]:
+            if part in name:
+                return choices
+        return ["shared question 1", "shared", "topic", "zzmar"]
+
+
+def holds_mark(path):
+    """Whether a file that a tool wrote holds marked text, once Anki has unpacked it."""
+    if not zipfile.is_zipfile(io.BytesIO(path.read_bytes())):
+        return MARK in path.read_text(errors="replace")
+    scratch = path.with_suffix(".unpacked")
+    scratch.mkdir()
+    col = anki.collection.Collection(str(scratch / "collection.anki2"))
+    options = anki.collection.ImportAnkiPackageOptions(with_scheduling=True)
+    col.import_anki_package(
+        anki.collection.ImportAnkiPackageRequest(package_path=str(path), options=options)
+    )
+    col.close()
+    return any(MARK.encode() in file.read_bytes() for file in scratch.rglob("*") if file.is_file())
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"deck_denylist": ["Top::Secret"]},
+        {"mode": "allowlist", "deck_allowlist": ["Top::Open", "Spare", "Fresh", "Cram", "[in]*"]},
+    ],
+    ids=["denylist", "allowlist"],
+)
+def test_no_tool_or_resource_shows_or_changes_a_hidden_note(
+    planted, collection, client, tmp_path, rules
+):
+    assert MARK in json.dumps(client.call("search_notes", query="zzm*"))
+    before = snapshot(collection)
+    collection.configure(**rules)
+    (tmp_path / "in.csv").write_text("Front,Back\nshared question 0,other\nshared question 2,b\n")
+    arguments = Arguments(random.Random(1), planted, tmp_path)
+    hidden_ids = [str(id) for ids in planted["hidden"].values() for id in ids]
+    visible_ids = {str(id) for ids in planted["visible"].values() for id in ids}
+    succeeded = set()
+
+    def call(tool, given, undoes):
+        reply = client.call_tool(tool, given)
+        text = reply.model_dump_json()
+        assert MARK not in text.lower(), (tool, given, text)
+        unasked = [id for id in hidden_ids if id not in visible_ids and id not in str(given)]
+        assert not [id for id in unasked if id in text], (tool, given, text)
+        if reply.is_error:
+            return
+        succeeded.add(tool)
+        arguments.handed_out += map(int, re.findall(r'cardId\\":(\d+)', text))
+        result = json.loads(reply.content[0].text) if reply.content[0].type == "text" else []
+        if "token" in result:
+            confirmation = result.get("confirmation", "")
+            call("apply_change", {"token": result["token"], "confirmation": confirmation}, undoes)
+        elif "change_id" in result and undoes:
+            # So that the tools which come later still find something to work on.
+            call("undo_change", {"change_id": result["change_id"]}, undoes=False)
+
+    tools = client.list_tools().tools
+    reading = [tool for tool in tools if tool.annotations.read_only_hint]
+    writing = [tool for tool in tools if tool not in reading]
+    writing.sort(key=lambda tool: (bool(tool.annotations.destructive_hint), "deck" in tool.name))
+    for tool in reading + writing + reading:
+        for attempt in range(CALLS_PER_TOOL * 20):
+            if attempt >= CALLS_PER_TOOL and tool.name in succeeded | WINDOW_TOOLS:
+                break
+            given = arguments.make("", {"properties": {}, **tool.input_schema})
+            given.pop("url", None)
+            call(tool.name, given, undoes=tool.name != "undo_change")
+    assert {tool.name for tool in tools} - succeeded <= WINDOW_TOOLS
+
+    uris = [str(resource.uri) for resource in client.list_resources().resources]
+    uris += [f"anki://deck/{deck}" for deck in DECKS] + [f"anki://note/{id}" for id in hidden_ids]
+    for uri in uris:
+        try:
+            text = client.read_resource(uri).model_dump_json()
+        except mcp.MCPError as error:
+            text = str(error)
+        assert MARK not in (uri + text).lower(), uri
+
+    written = [*tmp_path.glob("*.apkg"), *collection.data_folder.rglob("*.apkg")]
+    written += collection.data_folder.rglob("*.csv")
+    assert written and not [path for path in written if holds_mark(path)]
+    tables = {"notes": planted["hidden"]["notes"], "cards": planted["hidden"]["cards"]}
+    changed = differences(before, snapshot(collection))
+    assert not {key: rows for key, rows in changed.items() if key[1] in tables.get(key[0], [])}
