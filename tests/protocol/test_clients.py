@@ -61,6 +61,15 @@ def test_a_persons_names_never_become_tool_names(client):
     assert client.tool_names() == before
 
 
+def test_the_compact_toolset_fits_a_client_capped_at_40(collection, connect):
+    compact = connect(collection, "--toolsets", "compact")
+    listed = compact.tool_names()
+    assert len(listed) <= 40
+    assert {"search_notes", "create_notes", "apply_change", "submit_answer"} <= set(listed)
+    left_out = next(name for name in connect(collection).tool_names() if name not in listed)
+    assert "--toolsets" in compact.error(left_out)
+
+
 def test_null_as_text_means_no_value_and_a_later_field_may_be_blank(client, collection):
     note = {"model_name": "Basic", "deck_name": "Default", "tags": "null"}
     client.call("create_note", fields={"Front": "潮", "Back": ""}, **note)

@@ -118,7 +118,7 @@ def test_another_user_of_this_machine_needs_the_token(listener, tunnelled):
 
 def test_a_remote_caller_cannot_name_a_local_file(tunnelled, listener, tmp_path):
     cards = tmp_path / "cards.tsv"
-    cards.write_text("front\tback\n")
+    cards.write_text("tide\tebb\n")
     importing = call("import_file", path=str(cards), deck_name="Default")
     assert tunnelled.post(importing, headers=bearer(TOKEN)).json["result"]["isError"]
     assert not listener.post(importing).json["result"]["isError"]
