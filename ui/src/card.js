@@ -1,7 +1,7 @@
 // The card view: a review session for get_due_cards, and a note's cards for preview_note.
 
 import { button, count, make, show } from "./dom.js";
-import { frameFor } from "./face.js";
+import { showSide } from "./face.js";
 import { callTool, connect, tellModel } from "./host.js";
 
 /** @import { Face } from "./face.js" */
@@ -55,7 +55,6 @@ class Review {
       make("h1", "", card.deckName),
       make("div", "row", ...counts, this.undoButton()),
     );
-    const question = await frameFor(faces[0], "question");
     const shownAt = performance.now();
     const reveal = async () => {
       const ratings = RATINGS.map((name, index) => {
@@ -63,9 +62,9 @@ class Review {
         const key = name.toLowerCase();
         return button("", rate, make("b", key, name), make("small", "", card.next[key]));
       });
-      show(heading, await frameFor(faces[0], "answer"), make("div", "buttons", ...ratings));
+      await showSide(heading, faces[0], "answer", ratings);
     };
-    show(heading, question, make("div", "buttons", button("primary", reveal, "Show answer")));
+    await showSide(heading, faces[0], "question", [button("primary", reveal, "Show answer")]);
   }
 
   /**
@@ -116,11 +115,8 @@ async function preview(faces, face, side) {
   });
   const other = side === "question" ? "answer" : "question";
   const flip = button("primary", () => preview(faces, face, other), `Show ${other}`);
-  show(
-    faces.length > 1 ? make("div", "row", ...tabs) : make("h1", "", face.name),
-    await frameFor(face, side),
-    make("div", "buttons", flip),
-  );
+  const heading = faces.length > 1 ? make("div", "row", ...tabs) : make("h1", "", face.name);
+  await showSide(heading, face, side, [flip]);
 }
 
 connect(async ([result, remaining], input) => {

@@ -1,6 +1,6 @@
 // One side of a card, in a frame where nothing of the card's can run, load or navigate.
 
-import { make } from "./dom.js";
+import { make, show } from "./dom.js";
 import { callTool, isDark } from "./host.js";
 import { drawMasks } from "./occlusion.js";
 
@@ -18,9 +18,9 @@ const pictures = new Map();
 
 /** The only script that runs in the frame. */
 function insideFrame() {
-  new ResizeObserver(() => parent.postMessage(document.body.offsetHeight, "*")).observe(
-    document.body,
-  );
+  const report = () => parent.postMessage(document.body.offsetHeight, "*");
+  report();
+  new ResizeObserver(report).observe(document.body);
   addEventListener("message", ({ data: dark }) => {
     document.documentElement.style.colorScheme = dark ? "dark" : "light";
     for (const name of ["nightMode", "night_mode"]) document.body.classList.toggle(name, dark);
@@ -61,7 +61,7 @@ async function embed(image) {
  * @param {Face} face
  * @param {"question" | "answer"} side
  */
-export async function frameFor(face, side) {
+async function frameFor(face, side) {
   const card = new DOMParser().parseFromString(`<!doctype html><body>${face[side]}`, "text/html");
   for (const active of card.querySelectorAll("script, meta, link, base, iframe, object, embed")) {
     active.remove();
@@ -77,7 +77,7 @@ export async function frameFor(face, side) {
   policy.httpEquiv = "Content-Security-Policy";
   policy.content = `default-src 'none'; script-src 'nonce-${nonce}'; style-src 'unsafe-inline';
     img-src data:; font-src data:; form-action 'none'`;
-  const script = make("script", "", `addEventListener("DOMContentLoaded", ${insideFrame})`);
+  const script = make("script", "", `addEventListener("load", ${insideFrame})`);
   script.setAttribute("nonce", nonce);
   card.head.replaceChildren(policy, script, make("style", "", BASE_STYLE, face.css));
 
@@ -88,9 +88,27 @@ export async function frameFor(face, side) {
   return frame;
 }
 
+/**
+ * The controls appear once the card has its height, so that none moves from under a finger.
+ * @param {HTMLElement} heading
+ * @param {Face} face
+ * @param {"question" | "answer"} side
+ * @param {HTMLElement[]} controls
+ */
+export async function showSide(heading, face, side, controls) {
+  const frame = await frameFor(face, side);
+  frame.style.height = document.querySelector("iframe")?.style.height ?? "";
+  const row = make("div", "buttons", ...controls);
+  row.style.visibility = "hidden";
+  frame.addEventListener("sized", () => row.style.removeProperty("visibility"));
+  show(heading, frame, row);
+}
+
 addEventListener("message", ({ source, data: height }) => {
   const frame = document.querySelector("iframe");
-  if (frame && source === frame.contentWindow) frame.style.height = `${Number(height)}px`;
+  if (!frame || source !== frame.contentWindow) return;
+  frame.style.height = `${Number(height)}px`;
+  frame.dispatchEvent(new Event("sized"));
 });
 
 addEventListener("theme", () => {
