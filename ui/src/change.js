@@ -26,7 +26,8 @@ function marked(change) {
 /** @param {Preview} preview */
 function details({ summary, counts = {}, sample = [], notices = [] }) {
   const tiles = Object.entries(counts).map(([name, amount]) => {
-    const label = make("small", "", name.replaceAll("_", " "));
+    const noun = amount === 1 ? name.replace(/s$/, "") : name;
+    const label = make("small", "", noun.replaceAll("_", " "));
     return make("div", "", make("strong", "", amount.toLocaleString()), label);
   });
   const lines = sample.map(({ note_id, change }) => {
