@@ -9,7 +9,7 @@ import pytest
 import tomllib
 
 from support.client import session
-from support.program import ROOT, environment
+from support.program import PROGRAM, ROOT, environment
 
 DIST = ROOT / "dist"
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
@@ -45,10 +45,10 @@ def test_the_wheel_installs_its_own_engine_and_works(execute, collection, tmp_pa
 
 @pytest.mark.timeout(3000)
 def test_cargo_installs_the_last_commit_and_it_works(execute, collection, tmp_path):
-    # The libraries that the wheel was built from need not be built again.
+    # Without optimising, the libraries that the tests were built from serve again.
     execute(
         *["cargo", "install", "--locked", "--git", ROOT.as_uri(), "cardwright"],
-        *["--root", tmp_path, "--target-dir", ROOT / "target"],
+        *["--root", tmp_path, "--debug", "--target-dir", ROOT / "target"],
     )
     with connect(tmp_path / "bin/cardwright", "anki", "--collection", collection.path) as client:
         add_and_find(client)
@@ -87,6 +87,13 @@ def test_the_mochi_bundle_takes_its_key_as_a_secret(unpack):
     assert manifest["user_config"]["api_key"]["sensitive"]
     with server as client:
         assert "list_decks" in client.tool_names()
+
+
+def test_the_addon_carries_the_released_program():
+    with zipfile.ZipFile(the_one("*.ankiaddon")) as addon:
+        [program] = [name for name in addon.namelist() if name.startswith("bin/")]
+        assert addon.read(program) == PROGRAM.read_bytes()
+        assert json.loads(addon.read("manifest.json"))["package"] == "cardwright"
 
 
 def test_the_registry_entry_names_this_version():
