@@ -8,6 +8,7 @@ use clap::builder::FalseyValueParser;
 use clap::{Args, Parser, Subcommand};
 use clap_complete::Shell;
 
+use crate::account::AccountAction;
 use crate::addon::AddonAction;
 use crate::listen;
 use crate::setup::SetupOptions;
@@ -27,11 +28,18 @@ pub enum Command {
         collection: CollectionChoice,
         #[command(flatten)]
         options: ServeOptions,
+        /// Sync before and after work, whenever Anki is closed
+        #[arg(long, conflicts_with = "demo")]
+        auto_sync: bool,
+        #[command(subcommand)]
+        action: Option<AnkiAction>,
     },
     /// Serve Mochi cards, with the key in MOCHI_API_KEY
     Mochi {
         #[command(flatten)]
         options: ServeOptions,
+        #[command(subcommand)]
+        action: Option<Action>,
     },
     /// Add Cardwright to Claude, Codex, Cursor, VS Code and other clients
     Setup(SetupOptions),
@@ -83,8 +91,6 @@ pub struct ServeOptions {
     pub allow_host: Vec<String>,
     #[command(flatten)]
     pub scope: Scope,
-    #[command(subcommand)]
-    pub action: Option<Action>,
 }
 
 #[derive(Args)]
@@ -106,6 +112,14 @@ pub enum Action {
         #[arg(value_name = "JSON", default_value = "{}")]
         arguments: String,
     },
+}
+
+#[derive(Subcommand)]
+pub enum AnkiAction {
+    #[command(flatten)]
+    Shared(Action),
+    #[command(flatten)]
+    Account(AccountAction),
 }
 
 /// Which of the two servers is meant.

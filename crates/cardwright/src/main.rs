@@ -1,5 +1,6 @@
 //! The `cardwright` program.
 
+mod account;
 mod addon;
 mod cli;
 mod doctor;
@@ -14,7 +15,7 @@ use cardwright_anki::Anki;
 use cardwright_mochi::Mochi;
 use clap::{CommandFactory, Parser};
 
-use crate::cli::{Cli, Command, Product};
+use crate::cli::{AnkiAction, Cli, Command, Product};
 use crate::exit::Failure;
 
 fn main() -> ExitCode {
@@ -23,13 +24,19 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<(), Failure> {
     match command {
-        Command::Anki { collection, options } => serve::run(
-            Anki::new(collection.source()?, options.scope.read_only),
-            Product::Anki,
-            options,
-        ),
-        Command::Mochi { options } => {
-            serve::run(Mochi::from_env(options.scope.read_only)?, Product::Mochi, options)
+        Command::Anki { collection, options, auto_sync, action } => {
+            let source = collection.source()?;
+            let action = match action {
+                Some(AnkiAction::Account(action)) => return Ok(account::run(action, source)?),
+                Some(AnkiAction::Shared(action)) => Some(action),
+                None => None,
+            };
+            let anki = Anki::new(source, options.scope.read_only);
+            let anki = if auto_sync { anki.syncing_automatically() } else { anki };
+            serve::run(anki, Product::Anki, options, action)
+        }
+        Command::Mochi { options, action } => {
+            serve::run(Mochi::from_env(options.scope.read_only)?, Product::Mochi, options, action)
         }
         Command::Setup(options) => Ok(setup::run(&options)?),
         Command::Doctor(collection) => Ok(doctor::run(collection.source()?)?),

@@ -13,9 +13,10 @@ pub fn run(
     catalogue: impl Catalogue,
     product: Product,
     options: ServeOptions,
+    action: Option<Action>,
 ) -> Result<(), Failure> {
     let server = Server::new(catalogue, &options.scope.toolsets)?;
-    match (options.action, options.http) {
+    match (action, options.http) {
         (Some(Action::Call { tool, arguments }), _) => Ok(call(&server, &tool, arguments)?),
         (None, Some(address)) => listen::run(server, product, address, options.allow_host),
         (None, None) => Ok(server.serve_stdio()?),
