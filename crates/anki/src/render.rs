@@ -123,7 +123,7 @@ impl Sides {
         });
         static SPEECH: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\[anki:tts[^\]]*\]").expect("a valid pattern"));
-        let text = plain_with_css(html, &self.css);
+        let text = plain_with_css(html, &self.css) + &occlusions(html);
         let text = DECORATION.replace_all(&text, "");
         let text = SPEECH.replace_all(&text, "[spoken] ");
         let lines: Vec<&str> =
@@ -159,6 +159,29 @@ impl Sides {
             TYPE_IN.replace_all(&self.question_html, "<div>[type the answer]</div>").into_owned();
         Ok(())
     }
+}
+
+/// Image occlusion draws its masks by script, so where they lie is said in words.
+fn occlusions(html: &str) -> String {
+    if !html.contains("data-shape=") {
+        return String::new();
+    }
+    let describe = |piece: Piece| {
+        let Piece::Tag(tag) = piece else { return None };
+        let state = match &*tag.attribute("class")? {
+            "cloze" => "masked, to be named",
+            "cloze-highlight" => "uncovered",
+            _ => return None,
+        };
+        let percent =
+            |name: &str| Some((tag.attribute(name)?.parse::<f32>().ok()? * 100.0).round());
+        let shape = tag.attribute("data-shape").filter(|shape| shape != "text")?;
+        let (left, top) = (percent("data-left")?, percent("data-top")?);
+        Some(format!(
+            "\n[{state}: the {shape} that starts {left}% from the left, {top}% from the top]"
+        ))
+    };
+    pieces(html).filter_map(describe).collect()
 }
 
 /// What stands before `<hr id=answer>`, with which templates mark the start of the answer.

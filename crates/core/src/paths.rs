@@ -6,12 +6,14 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::{Context, Error, Result};
 
-/// An existing file outside hidden folders. `own` folders are ours, wherever they lie.
-pub fn readable(typed: &str, own: &[PathBuf]) -> Result<PathBuf> {
+/// An existing file outside hidden folders. `own` folders are ours, wherever they lie, and are
+/// all that a remote caller may use.
+pub fn readable(is_remote: bool, typed: &str, own: &[PathBuf]) -> Result<PathBuf> {
     let path = absolute(typed)?;
     let real = path.canonicalize().ok();
     // Judged first, so that the answer does not tell which hidden files exist.
     if !real.as_ref().is_some_and(|real| is_inside(real, own)) {
+        refuse_remote(is_remote)?;
         refuse_hidden(&path)?;
         real.as_deref().map_or(Ok(()), refuse_hidden)?;
     }
@@ -25,10 +27,11 @@ pub fn readable(typed: &str, own: &[PathBuf]) -> Result<PathBuf> {
 }
 
 /// A name that is free, in an existing folder that is not hidden.
-pub fn creatable(typed: &str, own: &[PathBuf]) -> Result<PathBuf> {
+pub fn creatable(is_remote: bool, typed: &str, own: &[PathBuf]) -> Result<PathBuf> {
     let path = absolute(typed)?;
     let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
     if !folder.as_ref().is_some_and(|folder| is_inside(folder, own)) {
+        refuse_remote(is_remote)?;
         refuse_hidden(&path)?;
         let missing =
             || Error::not_found(format!("The folder of {} does not exist.", path.display()));
@@ -86,6 +89,16 @@ fn absolute(typed: &str) -> Result<PathBuf> {
         return Err(Error::denied("Network paths are refused. Use a drive letter."));
     }
     std::path::absolute(path).map_err(|_| Error::invalid(format!("'{typed}' is not a path.")))
+}
+
+fn refuse_remote(is_remote: bool) -> Result<()> {
+    if !is_remote {
+        return Ok(());
+    }
+    Err(Error::denied(
+        "A remote client cannot name the server's files. Give add_media a url or data, leave out \
+         export_deck's path, and import from the folder that export_deck writes to.",
+    ))
 }
 
 fn refuse_hidden(path: &Path) -> Result<()> {

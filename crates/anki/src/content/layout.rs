@@ -61,6 +61,11 @@ impl Layout {
         pick(&self.back, fields)
     }
 
+    pub fn has_blank_back(&self, fields: &[&str]) -> bool {
+        let is_blank = |field: &&str| super::comparable(field).is_empty();
+        !self.is_cloze && !self.back.is_empty() && self.back(fields).iter().all(is_blank)
+    }
+
     /// The fields in which deletions work, and the other ones that are shown.
     pub fn split_cloze<'a>(&self, fields: &[&'a str]) -> (Vec<&'a str>, Vec<&'a str>) {
         let others =

@@ -12,6 +12,7 @@ pub mod stored;
 mod tests;
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use cardwright_core::text::html::{Piece, pieces};
 use cardwright_core::text::unescape;
@@ -19,6 +20,7 @@ use cardwright_core::{Error, Result};
 pub use cloze::check_cloze;
 pub use cloze_repair::ends_deletion_early;
 pub use markdown::looks_like_markdown;
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
@@ -100,6 +102,9 @@ fn remove_control_characters(prepared: &mut Prepared) {
     }
     *html = html.replace("\r\n", "\n").replace('\r', "\n");
     if html.contains(is_unwanted) {
+        static TERMINAL_COLOUR: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("a valid pattern"));
+        *html = TERMINAL_COLOUR.replace_all(html, "").into_owned();
         html.retain(|c| !is_unwanted(c));
         repairs.push("Removed control characters.".to_owned());
     }

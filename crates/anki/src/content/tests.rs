@@ -138,6 +138,7 @@ fn markdown_renders_maths_and_leaves_dollars_alone() {
 fn line_breaks_and_control_characters_are_repaired() {
     assert_eq!(stored("a\r\nb\u{1f} \\[c\nd\\]", Html), "a<br>b \\[c\nd\\]");
     assert_eq!(stored("$\u{c}rac{1}{2}$", Markdown), r"\(\frac{1}{2}\)");
+    assert_eq!(stored("\u{1b}[1;32mok\u{1b}[0m", Html), "ok");
     assert!(prepare_field("**a**", Html, "").unwrap().repairs[0].contains("markdown"));
 }
 

@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use cardwright_core::system::create_private_folder;
+use cardwright_core::system::{create_private_folder, iso_time, now_millis};
 use cardwright_core::{Context, Error, Result};
-use cardwright_server::{Effect, Reply};
+use cardwright_server::{Call, Effect, Reply};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::table::{self, Separator};
 use super::{own_folders, paths};
+use crate::Anki;
 use crate::collection::search::both;
 use crate::collection::{NoteId, Session};
 use crate::declare::Declaration;
@@ -19,7 +20,7 @@ pub const EXPORT_DECK: Declaration = Declaration::new(
     "export_deck",
     Effect::Add,
     "Save a deck and its sub-decks as an Anki package with media, or as a table.",
-    |tool| tool.reads(export_deck).toolset("files"),
+    |tool| tool.runs(export_deck).toolset("files"),
 )
 .permitted_by(|policy| policy.check_write().and(policy.check_read()));
 
@@ -50,7 +51,8 @@ fn yes() -> bool {
     true
 }
 
-fn export_deck(session: &Session, input: Input) -> Result<Reply> {
+fn export_deck(anki: &Anki, call: &Call, input: Input) -> Result<Reply> {
+    let session = &anki.collection.session()?;
     let decks = session.decks()?;
     let deck = decks.find(&input.deck_name)?;
     let deck_ids: Vec<String> = decks.subtree(deck).map(|deck| deck.id.to_string()).collect();
@@ -62,7 +64,7 @@ fn export_deck(session: &Session, input: Input) -> Result<Reply> {
     }
     let own = own_folders(&session.lease.location().data_folder());
     let (path, format) = match input.path.filter(|path| !path.trim().is_empty()) {
-        Some(typed) => chosen_path(&typed, input.format, &own)?,
+        Some(typed) => chosen_path(call, &typed, input.format, &own)?,
         None => {
             let format = input.format.unwrap_or(FileFormat::Apkg);
             (free_path(&own[0], &deck.name, format)?, format)
@@ -95,6 +97,7 @@ fn export_deck(session: &Session, input: Input) -> Result<Reply> {
 }
 
 fn chosen_path(
+    call: &Call,
     typed: &str,
     wanted: Option<FileFormat>,
     own: &[PathBuf],
@@ -102,7 +105,7 @@ fn chosen_path(
     let ending = paths::extension(Path::new(typed.trim().trim_matches('"')));
     match serde_json::from_value::<FileFormat>(ending.into()) {
         Ok(format) if wanted.is_none_or(|wanted| wanted == format) => {
-            Ok((paths::creatable(typed, own)?, format))
+            Ok((paths::creatable(call.is_remote(), typed, own)?, format))
         }
         _ => Err(Error::invalid(
             "path must name a file that ends in .apkg, .csv or .tsv, in agreement with format.",
@@ -112,11 +115,7 @@ fn chosen_path(
 
 fn free_path(folder: &Path, deck: &str, format: FileFormat) -> Result<PathBuf> {
     create_private_folder(folder)?;
-    let stem = format!(
-        "{} {}",
-        paths::safe_name(deck),
-        &cardwright_core::system::iso_time(cardwright_core::system::now_millis())[..10]
-    );
+    let stem = format!("{} {}", paths::safe_name(deck), &iso_time(now_millis())[..10]);
     let ending = format!("{format:?}").to_lowercase();
     let mut path = folder.join(format!("{}.{ending}", stem.trim_start()));
     for number in 2.. {

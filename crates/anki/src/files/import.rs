@@ -55,7 +55,7 @@ fn import_file(anki: &Anki, call: &Call, mut input: Input) -> Result<Reply> {
         name.take_if(|name| name.trim().is_empty());
     }
     let data_folder = anki.collection.engine.location()?.data_folder();
-    let path = paths::readable(&input.path, &own_folders(&data_folder))?;
+    let path = paths::readable(call.is_remote(), &input.path, &own_folders(&data_folder))?;
     let is_ankis_text = || paths::read_start(&path, 11).is_ok_and(|start| start == b"#separator:");
     let (session, mut plan) = match paths::extension(&path).as_str() {
         "apkg" => import_package::plan(anki, &path, &data_folder, &input)?,

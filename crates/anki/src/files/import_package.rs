@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
-use cardwright_core::names::{counted, fold, quoted};
+use cardwright_core::names::{counted, fold, quoted, some_of};
 use cardwright_core::system::{create_private_folder, random_text};
 use cardwright_core::{Context, Error, Result};
 use cardwright_engine::{Engine, Lease};
@@ -21,7 +21,7 @@ use crate::Anki;
 use crate::collection::mirror::{Mirrored, changed_rows};
 use crate::collection::plan::{Package, Plan, Step, note_type_parts};
 use crate::collection::{
-    DeckId, Decks, NoteId, NoteTypes, Session, id_list, original_path, split_tags,
+    Card, DeckId, Decks, NoteId, NoteTypes, Session, id_list, original_path, split_tags,
 };
 use crate::content::scripts::adds_script;
 use crate::content::stored::{self, StoredNote};
@@ -114,12 +114,12 @@ pub fn plan<'a>(
         "imported": 0,
         "already_present": skipped,
         "restored_from_trash": restored,
-        "decks": cardwright_core::names::some_of(&shown),
+        "decks": some_of(&shown),
     }));
     package.decks =
         deck_names.iter().map(|name| plan.destination(&session, name)).collect::<Result<_>>()?;
     plan.step(Step::ImportPackage(package));
-    let stays_suspended = |card: &crate::collection::Card| {
+    let stays_suspended = |card: &Card| {
         guid_of
             .get(&card.note_id)
             .is_some_and(|guid| suspended.contains(&(guid.clone(), card.ordinal)))
@@ -186,14 +186,7 @@ fn rehouse(
             // Under another name, a backup of a hidden deck would be open to the assistant.
             decks.check_not_denied(path)?;
             if path != name {
-                scratch.execute(
-                    "update cards set queue = type - (type = 3) * 2 where did = ? and queue = -1",
-                    &[id.into()],
-                )?;
-                scratch.execute(
-                    "update cards set queue = 3 where did = ? and queue = 1 and due < 1000000000",
-                    &[id.into()],
-                )?;
+                unsuspend(scratch, id)?;
             }
         }
         if roots.contains(root(name)) && (!path.is_empty() || used.contains(&id)) {
@@ -232,6 +225,13 @@ fn rehouse(
     }
     let names = targets.into_values().filter(|(_, ids)| ids.iter().any(|id| used.contains(id)));
     Ok((names.map(|(name, _)| name).collect(), has_script))
+}
+
+/// Cards from an emptied trash were suspended by being deleted.
+fn unsuspend(scratch: &Lease, deck: i64) -> Result<()> {
+    let cards = scratch.query::<(i64,)>("select id from cards where did = ?", &[deck.into()])?;
+    let ids: Vec<i64> = cards.into_iter().map(|(id,)| id).collect();
+    scratch.call("RestoreBuriedAndSuspendedCards", json!({"cids": ids}))
 }
 
 /// Notes what the new notes bring with them, and gives whether any of it is script.
@@ -273,10 +273,7 @@ fn inspect(
     }
     package.adds_note_types = !new_types.is_empty();
     if package.adds_note_types {
-        plan.notice(format!(
-            "New note types, which undo leaves: {}.",
-            cardwright_core::names::some_of(&new_types)
-        ));
+        plan.notice(format!("New note types, which undo leaves: {}.", some_of(&new_types)));
     }
     let sql = "select count() from cards where reps and nid in (select value from json_each(?))";
     if let [(studied @ 1..,)] = scratch.query::<(usize,)>(sql, &[id_list(new_ids)])?[..] {

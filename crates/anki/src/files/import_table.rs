@@ -14,6 +14,7 @@ use super::table::{Row, Table};
 use crate::collection::plan::{NewNote, Plan, Step};
 use crate::collection::{Content, DeckId, NoteType, NoteTypeId, NoteTypes, Session};
 use crate::content::comparable;
+use crate::content::stored::Layouts;
 use crate::notes::{Draft, Duplicates, Likeness};
 
 const MOST_ROWS: usize = 200_000;
@@ -35,6 +36,8 @@ struct Reader<'a> {
 struct Reading<'a> {
     note_type: &'a NoteType,
     roles: Vec<Option<Role>>,
+    /// False for clozes, and for a list of words whose backs are yet to be written.
+    expects_answers: bool,
 }
 
 struct Line<'a> {
@@ -90,6 +93,7 @@ pub fn plan(session: &Session, table: &Table, file_name: &str, input: &Input) ->
         }
     }
     plan.answer(reader.describe());
+    note_blank_backs(session, &mut plan, &lines)?;
     let usual_deck = table.directives.get("deck").map_or(file_name, String::as_str);
     add(session, &mut plan, lines, |deck| {
         input.deck_name.as_deref().or(deck).unwrap_or(usual_deck)
@@ -101,6 +105,21 @@ pub fn plan(session: &Session, table: &Table, file_name: &str, input: &Input) ->
     plan.answer(json!({"errors": errors}));
     plan.shorten_notices(MOST_REPORTED);
     Ok(plan)
+}
+
+fn note_blank_backs(session: &Session, plan: &mut Plan, lines: &[Line]) -> Result<()> {
+    let layouts = session.mirrored::<Layouts>()?;
+    let has_blank_back = |line: &&Line| {
+        let Content { note_type, fields, .. } = &line.draft.content;
+        layouts
+            .of(*note_type)
+            .has_blank_back(&fields.iter().map(String::as_str).collect::<Vec<_>>())
+    };
+    let numbers: Vec<usize> = lines.iter().filter(has_blank_back).map(|line| line.number).collect();
+    if !numbers.is_empty() {
+        plan.notice(format!("The back is blank on these lines: {}.", some_of(&numbers)));
+    }
+    Ok(())
 }
 
 /// Files that were joined repeat their header.
@@ -127,9 +146,17 @@ impl<'a> Reader<'a> {
             };
             self.session.policy.check_note_type(&note_type.name)?;
             let roles = self.columns.roles(&field_names(note_type), &self.mapping)?;
-            self.readings.insert(name, Reading { note_type, roles });
+            let rows = &self.table.rows[self.columns.first_note..];
+            let is_used = |index: usize| {
+                rows.iter().any(|row| row.cells.get(index).is_some_and(|cell| !cell.is_empty()))
+            };
+            let used_fields = (0..roles.len())
+                .filter(|&index| matches!(roles[index], Some(Role::Field(_))) && is_used(index));
+            let expects_answers =
+                used_fields.count() > 1 && !note_type.behaviour(&self.session.lease)?.is_cloze;
+            self.readings.insert(name, Reading { note_type, roles, expects_answers });
         }
-        let Reading { note_type, roles } = &self.readings[name];
+        let Reading { note_type, roles, .. } = &self.readings[name];
         match roles
             .iter()
             .zip(&row.cells)
@@ -156,7 +183,7 @@ impl<'a> Reader<'a> {
     }
 
     fn read(&self, name: &str, row: &'a Row) -> Result<Line<'a>> {
-        let Reading { note_type, roles } = &self.readings[name];
+        let Reading { note_type, roles, expects_answers } = &self.readings[name];
         if row.cells.len() > roles.len() {
             return Err(Error::invalid(format!(
                 "it has {} cells, but the header has {}. Put quotes round text that holds the separator.",
@@ -192,9 +219,7 @@ impl<'a> Reader<'a> {
         draft.check(&draft.content)?;
         // Titles, comments and footers look like this.
         let is_lone = row.cells.iter().filter(|cell| !cell.is_empty()).count() == 1;
-        let field_columns =
-            roles.iter().filter(|role| matches!(role, Some(Role::Field(_)))).count();
-        if is_lone && field_columns > 1 && !note_type.behaviour(&self.session.lease)?.is_cloze {
+        if is_lone && *expects_answers {
             let cell = shorten(&draft.content.fields[0], 40);
             return Err(Error::invalid(format!(
                 "only '{cell}' is filled in, which would leave the back blank."

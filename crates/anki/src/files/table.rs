@@ -48,11 +48,22 @@ pub struct Row {
 
 pub fn read(bytes: &[u8], separator: Option<Separator>) -> Result<Table> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    if is_malformed || text.contains('\0') {
+    if is_malformed {
         return Err(Error::invalid("The file is not UTF-8 text. Save it again as 'CSV UTF-8'."));
     }
+    if let Some((before, _)) = text.split_once('\0') {
+        return Err(Error::invalid(format!(
+            "Line {} holds a NUL character, so the file is not plain text. Save it again as 'CSV UTF-8'.",
+            before.matches('\n').count() + 1
+        )));
+    }
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let (mut directives, mut body, mut first_line) = (FxHashMap::default(), text.as_str(), 1);
+    // A table that was copied from a chat keeps its code fence.
+    let fenced = text
+        .strip_prefix("```")
+        .and_then(|rest| rest.split_once('\n')?.1.trim_end().strip_suffix("```"));
+    let (mut body, mut first_line) = fenced.map_or((text.as_str(), 1), |body| (body, 2));
+    let mut directives = FxHashMap::default();
     while let Some((line, rest)) = body.split_once('\n')
         && let Some((key, value)) = directive(line)
     {
@@ -219,6 +230,7 @@ mod tests {
             "q,a\nx|y,\"1, 2\"\n",
             "\u{feff}q;a\r\n\r\n;\r\nx|y;1, 2;;",
             "q\ta\rx|y\t1, 2",
+            "```tsv\nq\ta\nx|y\t1, 2\n```\n",
             "sep=;\nq;a\nx|y;1, 2",
             "#separator:Comma\n#html:true\nq, a\nx|y , \"1, 2\" \n",
         ] {

@@ -48,13 +48,14 @@ struct Stored {
     val: String,
 }
 
-fn add_media(anki: &Anki, _: &Call, input: Input) -> Result<Reply> {
+fn add_media(anki: &Anki, call: &Call, input: Input) -> Result<Reply> {
     let given = |value: Option<String>| value.filter(|value| !value.trim().is_empty());
-    let is_pasted = given(input.data.clone()).is_some();
+    let data = given(input.data);
+    let is_pasted = data.is_some();
     // Read before the collection is taken, since a download can be slow.
-    let (bytes, own_name) = match (given(input.path), given(input.url), given(input.data)) {
+    let (bytes, own_name) = match (given(input.path), given(input.url), data) {
         (Some(path), None, None) => {
-            from_path(&path, &anki.collection.engine.location()?.media_folder())?
+            from_path(call, &path, &anki.collection.engine.location()?.media_folder())?
         }
         (None, Some(url), None) => from_url(&url)?,
         (None, None, Some(data)) => (from_data(&data)?, String::new()),
@@ -85,8 +86,8 @@ fn add_media(anki: &Anki, _: &Call, input: Input) -> Result<Reply> {
     Reply::json(&json!({"name": name, "markup": markup, "type": kind.mime, "bytes": bytes.len()}))
 }
 
-fn from_path(typed: &str, media_folder: &Path) -> Result<(Vec<u8>, String)> {
-    let path = paths::readable(typed, &[])?;
+fn from_path(call: &Call, typed: &str, media_folder: &Path) -> Result<(Vec<u8>, String)> {
+    let path = paths::readable(call.is_remote(), typed, &[])?;
     // A copy under another name would get round the rules that get_media keeps.
     if paths::is_inside(&path, &[media_folder.to_owned()]) {
         return Err(Error::invalid(

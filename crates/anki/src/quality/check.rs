@@ -47,7 +47,7 @@ fn check_notes(session: &Session, input: Input) -> Result<Reply> {
     let layouts = session.mirrored::<Layouts>()?;
     let media = MediaFolder::list(&session.lease.location().media_folder());
     let mut found = BTreeMap::<Defect, Vec<NoteId>>::new();
-    let (mut wholes, mut fronts) = (FxHashSet::default(), FxHashSet::default());
+    let (mut contents, mut fronts) = (FxHashSet::default(), FxHashSet::default());
     let checked = stored::scan(session, &input.selector, |notes| {
         let inspect = |note: &StoredNote| {
             let (layout, fields) = (layouts.of(note.note_type), note.fields());
@@ -59,7 +59,7 @@ fn check_notes(session: &Session, input: Input) -> Result<Reply> {
         };
         let inspected: Vec<_> = notes.par_iter().map(inspect).collect();
         for (note, (mut defects, print)) in notes.iter().zip(inspected) {
-            if !wholes.insert(print.whole) {
+            if !contents.insert(print.content) {
                 defects.push(Defect::ExactDuplicate);
             } else if print.front.is_some_and(|front| !fronts.insert(front)) {
                 defects.push(Defect::SameQuestion);

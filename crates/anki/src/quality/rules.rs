@@ -137,7 +137,7 @@ pub fn defects(layout: &Layout, fields: &[&str]) -> Vec<Defect> {
     if layout.is_cloze {
         found.extend(cloze_fields.into_iter().flat_map(cloze_defects));
     } else {
-        note(Defect::BlankBack, !back.is_empty() && is_blank(&back));
+        note(Defect::BlankBack, layout.has_blank_back(fields));
         let answer = back.into_iter().find(|field| !is_blank(&[field])).unwrap_or_default();
         found.extend(question_defects(&front.join("<br>"), answer));
     }

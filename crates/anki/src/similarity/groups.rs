@@ -5,15 +5,17 @@ use std::hash::BuildHasher;
 use cardwright_core::ranking::words::each_word;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-/// Cards that ask alike but answer differently are deliberate contrasts.
-const LEAST_ANSWER_OVERLAP: f32 = 0.5;
+/// One side must be all but the same, and the other alike. Cards that differ a little on both
+/// sides, such as "false positive" and "false negative", are deliberate contrasts.
+const SAME_SIDE: f32 = 0.9;
+const ALIKE_SIDE: f32 = 0.45;
 /// Bounds the work where thousands of cards share even their rarest words.
 const COMPARED_PER_WORD: usize = 24;
 
-/// The distinct words of a card, and of its answer alone.
+/// The distinct words of a card, and of each side.
 pub struct Words {
     all: Box<[u32]>,
-    answer: Box<[u32]>,
+    sides: [Box<[u32]>; 2],
 }
 
 impl Words {
@@ -27,7 +29,7 @@ impl Words {
             hashes.dedup();
             hashes.into_boxed_slice()
         };
-        Self { all: hashes(&[question, answer]), answer: hashes(&[answer]) }
+        Self { all: hashes(&[question, answer]), sides: [hashes(&[question]), hashes(&[answer])] }
     }
 }
 
@@ -53,15 +55,15 @@ pub fn leaders(mut cards: Vec<Words>, threshold: f32) -> Vec<usize> {
         let rarest: Vec<usize> = rarest.collect();
         let is_alike = |&other: &usize| {
             let (own, theirs) = (totals[index], totals[other]);
-            let answers = (&card.answer, &cards[other].answer);
+            let side_reaches = |side: usize, least: f32| {
+                let (a, b) = (&card.sides[side], &cards[other].sides[side]);
+                reaches(least, shared(a, b, &weights), weigh(a) + weigh(b))
+            };
             std::mem::replace(&mut last_compared[other], index) != index
                 && own.min(theirs) >= threshold * own.max(theirs) * 0.999
                 && reaches(threshold, shared(&card.all, &cards[other].all, &weights), own + theirs)
-                && reaches(
-                    LEAST_ANSWER_OVERLAP,
-                    shared(answers.0, answers.1, &weights),
-                    weigh(answers.0) + weigh(answers.1),
-                )
+                && [0, 1].into_iter().all(|side| side_reaches(side, ALIKE_SIDE))
+                && [0, 1].into_iter().any(|side| side_reaches(side, SAME_SIDE))
         };
         let candidates =
             rarest.iter().flat_map(|&word| leaders_with[word].iter().rev().take(COMPARED_PER_WORD));
@@ -96,7 +98,7 @@ fn renumber_by_rarity(cards: &mut [Words]) -> Vec<f32> {
     let mut ranked: Vec<(u32, u32)> = counts.iter().map(|(&word, &count)| (count, word)).collect();
     ranked.sort_unstable();
     counts.extend(ranked.iter().zip(0..).map(|(&(_, word), number)| (word, number)));
-    for words in cards.iter_mut().flat_map(|card| [&mut card.all, &mut card.answer]) {
+    for words in cards.iter_mut().flat_map(|card| card.sides.iter_mut().chain([&mut card.all])) {
         words.iter_mut().for_each(|word| *word = counts[word]);
         words.sort_unstable();
     }

@@ -29,7 +29,8 @@ const BLOCKS: [&str; 24] = [
     "figure",
     "center",
 ];
-const NEVER_SHOWN: [&str; 4] = ["template", "noscript", "title", "rp"];
+/// Not shown, or a control rather than content.
+const NEVER_READ: [&str; 5] = ["template", "noscript", "title", "rp", "button"];
 
 /// The visible text of `html`: no tags, styles, scripts or hidden elements; entities decoded;
 /// line breaks kept; media as `[image: name]` and `[sound:name]`.
@@ -71,7 +72,7 @@ impl<'a> Reader<'a> {
                 let open = if tag.is_closing { open - 1 } else { open + 1 };
                 self.hidden = (open > 0).then_some((name, open));
             }
-        } else if !tag.is_closing && (self.style.hides(&tag) || tag.is_any(&NEVER_SHOWN)) {
+        } else if !tag.is_closing && (self.style.hides(&tag) || tag.is_any(&NEVER_READ)) {
             let is_empty = tag.is_void() || tag.source.ends_with("/>");
             self.hidden = (!is_empty).then_some((tag.name, 1));
         } else {

@@ -70,7 +70,7 @@ fn load(call: &Call, attach: &Attach) -> Result<Upload> {
             return Err(Error::denied("A remote client cannot name local files. Give data."));
         }
         (Some(path), None) => {
-            paths::read_start(&paths::readable(path, &[])?, LARGEST_BYTES as u64 + 1)?
+            paths::read_start(&paths::readable(call.is_remote(), path, &[])?, LARGEST_BYTES as u64 + 1)?
         }
         (None, Some(data)) => decode(data)?,
         _ => return Err(Error::invalid("Give either path or data.")),
