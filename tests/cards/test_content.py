@@ -116,6 +116,15 @@ def test_a_previewed_edit_saves_nothing(client, collection):
     assert client.call("get_note", note_id=note_id)["fields"]["Back"] == "old"
 
 
+def test_an_occlusion_card_says_which_mask_it_asks_about(client, collection):
+    masks = "{{c1::image-occlusion:rect:left=.25:top=.5:width=.1:height=.1}}"
+    masks += "{{c2::image-occlusion:rect:left=.7:top=.1:width=.1:height=.1}}"
+    note_id = collection.add_note(masks, "<img src=heart.png>", notetype="Image Occlusion")
+    first, second = client.call("preview_note", note_id=note_id)["cards"]
+    assert "[image: heart.png]" in first["question"] and "25% from the left" in first["question"]
+    assert "70%" not in first["question"] and "70% from the left" in second["answer"]
+
+
 @pytest.mark.parametrize("package", ["anking-note-types.apkg", "stock-types-occlusion.apkg"])
 def test_real_cards_come_out_as_their_text(client, collection, package):
     collection.import_package(shared_deck(package))

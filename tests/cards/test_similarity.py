@@ -88,6 +88,8 @@ def test_duplicates_are_grouped_and_the_studied_copy_is_kept(client, collection)
         same_front = [add_note(col, "一日", reading).id for reading in ("ついたち", "one day")]
         add_note(col, nerve.format("front"), "Musculocutaneous")
         add_note(col, nerve.format("back"), "Radial")
+        add_note(col, "false positive", "The model wrongly predicts the positive class")
+        add_note(col, "false negative", "The model wrongly predicts the negative class")
         add_note(col, "<img src=a.png>", "Lion")
         add_note(col, "<img src=b.png>", "Tiger")
         add_note(col, "{{c1::Oslo}} is in Norway", notetype="Cloze")

@@ -68,6 +68,12 @@ def test_an_import_previews_and_changes_nothing_that_is_there(client, collection
     assert client.call("import_file", path=path)["already_present"] == 3
 
 
+def test_a_list_without_backs_is_imported_with_a_notice(client, table):
+    result = client.call("import_file", path=table("Front,Back\nuno,\ndos,"))
+    assert result["imported"] == 2
+    assert result["notices"] == ["The back is blank on these lines: 2, 3."]
+
+
 def test_what_cannot_be_read_surely_is_refused(client, table, tmp_path):
     (tmp_path / ".ssh").mkdir()
     for path, options, cause in [

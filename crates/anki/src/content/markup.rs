@@ -171,8 +171,12 @@ fn fault_in_prose(html: &str, candidate: &Candidate) -> Option<Fault> {
             is_paired && !content.contains('<') && !has_anki_syntax(tag)
         }
         _ => {
-            let after = &html[candidate.start + tag.source.len()..];
-            let is_mentioned = after.starts_with(" tag") || after.starts_with(" element");
+            let (before, rest) = html.split_at(candidate.start);
+            let next_word = rest[tag.source.len()..]
+                .strip_prefix(' ')
+                .and_then(|after| after.split(|c: char| !c.is_alphanumeric()).next());
+            let is_mentioned = before.ends_with(' ')
+                && matches!(next_word, Some("tag" | "tags" | "element" | "elements"));
             let stands_alone =
                 tag.is_any(&["br", "hr", "wbr"]) || CLOSING_OPTIONAL.contains(&tag.name);
             is_tidy(piece)

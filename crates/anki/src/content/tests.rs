@@ -14,6 +14,7 @@ fn stored(text: &str, format: Format) -> String {
 fn sound_html_is_stored_as_written() {
     for html in [
         "one<br><b>two</b> &amp; 1 < 2",
+        "der Tag <br> tagsüber<br> element",
         "<ul><li>a<li>b</ul><img src=\"a b.png\" alt='JavaScript: a book'>",
         "<pre><code><span class=\"k\">fn</span> a()<br></code></pre>",
         "<svg viewBox=\"0 0 9 9\"><path d=\"M0 0L9 9\"/></svg><!-- note --><style>b{top:0}</style>",

@@ -12,24 +12,45 @@ const ALIKE_SIDE: f32 = 0.45;
 /// Bounds the work where thousands of cards share even their rarest words.
 const COMPARED_PER_WORD: usize = 24;
 
-/// The distinct words of a card, and of each side.
+/// The distinct words of each side of a card.
 pub struct Words {
-    all: Box<[u32]>,
     sides: [Box<[u32]>; 2],
 }
 
 impl Words {
     pub fn new(question: &str, answer: &str) -> Self {
-        let hashes = |texts: &[&str]| {
-            let mut hashes = Vec::new();
-            texts.iter().for_each(|text| {
-                each_word(text, |word| hashes.push(FxBuildHasher.hash_one(word) as u32))
-            });
+        let sides = [question, answer].map(|text| {
+            let mut hashes = Vec::with_capacity(text.len() / 4);
+            each_word(text, |word| hashes.push(FxBuildHasher.hash_one(word) as u32));
             hashes.sort_unstable();
             hashes.dedup();
-            hashes.into_boxed_slice()
-        };
-        Self { all: hashes(&[question, answer]), sides: [hashes(&[question]), hashes(&[answer])] }
+            Box::from(&hashes[..])
+        });
+        Self { sides }
+    }
+
+    /// The words of both sides, in order.
+    fn all(&self) -> Vec<u32> {
+        let mut all = self.sides.concat();
+        all.sort_unstable();
+        all.dedup();
+        all
+    }
+}
+
+/// A bit for each word, to dismiss most pairs without reading their words.
+#[derive(Clone, Copy)]
+struct Sketch {
+    bits: u128,
+    weight: f32,
+}
+
+impl Sketch {
+    fn may_match(self, other: Self, threshold: f32) -> bool {
+        // Lenient, since the words that differ may be common ones that weigh little.
+        let (both, either) = (self.bits & other.bits, self.bits | other.bits);
+        self.weight.min(other.weight) >= threshold * self.weight.max(other.weight) * 0.999
+            && 3 * both.count_ones() >= either.count_ones()
     }
 }
 
@@ -40,44 +61,41 @@ impl Words {
 pub fn leaders(mut cards: Vec<Words>, threshold: f32) -> Vec<usize> {
     let weights = renumber_by_rarity(&mut cards);
     let weigh = |words: &[u32]| words.iter().map(|&word| weights[word as usize]).sum::<f32>();
-    let totals: Vec<f32> = cards.iter().map(|card| weigh(&card.all)).collect();
+    let overlaps = |a: &[u32], b: &[u32], least: f32| {
+        let shared = shared(a, b, &weights);
+        shared >= least * (weigh(a) + weigh(b) - shared) * 0.999
+    };
     let mut leaders_with: Vec<Vec<u32>> = vec![Vec::new(); weights.len()];
-    let mut last_compared = vec![usize::MAX; cards.len()];
-    let mut leaders = Vec::with_capacity(cards.len());
+    let (mut sketches, mut leaders) = (Vec::<Sketch>::new(), Vec::new());
     for (index, card) in cards.iter().enumerate() {
+        let all = card.all();
+        let bits = all.iter().fold(0, |bits, word| bits | 1 << (word % u128::BITS));
+        let sketch = Sketch { bits, weight: weigh(&all) };
         // Cards that are alike must share one of these: the rest weigh too little.
-        let mut rest = totals[index];
-        let rarest = card.all.iter().map(|&word| word as usize).take_while(|&word| {
-            let is_needed = rest >= threshold * totals[index] * 0.999;
-            rest -= weights[word];
+        let mut rest = sketch.weight;
+        let is_needed = |word: &&u32| {
+            let is_needed = rest >= threshold * sketch.weight * 0.999;
+            rest -= weights[**word as usize];
             is_needed
-        });
-        let rarest: Vec<usize> = rarest.collect();
-        let is_alike = |&other: &usize| {
-            let (own, theirs) = (totals[index], totals[other]);
-            let side_reaches = |side: usize, least: f32| {
-                let (a, b) = (&card.sides[side], &cards[other].sides[side]);
-                reaches(least, shared(a, b, &weights), weigh(a) + weigh(b))
-            };
-            std::mem::replace(&mut last_compared[other], index) != index
-                && own.min(theirs) >= threshold * own.max(theirs) * 0.999
-                && reaches(threshold, shared(&card.all, &cards[other].all, &weights), own + theirs)
-                && [0, 1].into_iter().all(|side| side_reaches(side, ALIKE_SIDE))
-                && [0, 1].into_iter().any(|side| side_reaches(side, SAME_SIDE))
         };
-        let candidates =
-            rarest.iter().flat_map(|&word| leaders_with[word].iter().rev().take(COMPARED_PER_WORD));
-        let leader = candidates.map(|&other| other as usize).find(is_alike);
+        let rarest = &all[..all.iter().take_while(is_needed).count()];
+        let is_alike = |&other: &usize| {
+            let side_overlaps =
+                |side: usize, least| overlaps(&card.sides[side], &cards[other].sides[side], least);
+            sketch.may_match(sketches[other], threshold)
+                && (0..2).all(|side| side_overlaps(side, ALIKE_SIDE))
+                && (0..2).any(|side| side_overlaps(side, SAME_SIDE))
+                && overlaps(&all, &cards[other].all(), threshold)
+        };
+        let recent = |word: &u32| leaders_with[*word as usize].iter().rev().take(COMPARED_PER_WORD);
+        let leader = rarest.iter().flat_map(recent).map(|&other| other as usize).find(is_alike);
         if leader.is_none() {
-            rarest.iter().for_each(|&word| leaders_with[word].push(index as u32));
+            rarest.iter().for_each(|&word| leaders_with[word as usize].push(index as u32));
         }
         leaders.push(leader.unwrap_or(index));
+        sketches.push(sketch);
     }
     leaders
-}
-
-fn reaches(threshold: f32, shared: f32, both: f32) -> bool {
-    shared >= threshold * (both - shared) * 0.999
 }
 
 fn shared(mut a: &[u32], mut b: &[u32], weights: &[f32]) -> f32 {
@@ -94,11 +112,11 @@ fn shared(mut a: &[u32], mut b: &[u32], weights: &[f32]) -> f32 {
 /// Numbers the words from the rarest, sorts each card's, and gives their weights.
 fn renumber_by_rarity(cards: &mut [Words]) -> Vec<f32> {
     let mut counts = FxHashMap::<u32, u32>::default();
-    cards.iter().flat_map(|card| &card.all).for_each(|&word| *counts.entry(word).or_default() += 1);
+    cards.iter().flat_map(Words::all).for_each(|word| *counts.entry(word).or_default() += 1);
     let mut ranked: Vec<(u32, u32)> = counts.iter().map(|(&word, &count)| (count, word)).collect();
     ranked.sort_unstable();
     counts.extend(ranked.iter().zip(0..).map(|(&(_, word), number)| (word, number)));
-    for words in cards.iter_mut().flat_map(|card| card.sides.iter_mut().chain([&mut card.all])) {
+    for words in cards.iter_mut().flat_map(|card| &mut card.sides) {
         words.iter_mut().for_each(|word| *word = counts[word]);
         words.sort_unstable();
     }

@@ -69,9 +69,10 @@ fn load(call: &Call, attach: &Attach) -> Result<Upload> {
         (Some(_), None) if call.is_remote() => {
             return Err(Error::denied("A remote client cannot name local files. Give data."));
         }
-        (Some(path), None) => {
-            paths::read_start(&paths::readable(call.is_remote(), path, &[])?, LARGEST_BYTES as u64 + 1)?
-        }
+        (Some(path), None) => paths::read_start(
+            &paths::readable(call.is_remote(), path, &[])?,
+            LARGEST_BYTES as u64 + 1,
+        )?,
         (None, Some(data)) => decode(data)?,
         _ => return Err(Error::invalid("Give either path or data.")),
     };
