@@ -33,6 +33,9 @@ const TOOLS: &[Declaration] = &[
     tags::ADD_TAGS,
     tags::REMOVE_TAGS,
     tags::RENAME_TAG,
+    // `--toolsets compact` prefers the toolsets that come first.
+    media::ADD_MEDIA,
+    media::GET_MEDIA,
     note_types::LIST_NOTE_TYPES,
     note_types::CREATE_NOTE_TYPE,
     note_types::UPDATE_NOTE_TYPE,
@@ -40,8 +43,6 @@ const TOOLS: &[Declaration] = &[
     quality::CHECK_NOTES,
     similarity::FIND_SIMILAR,
     similarity::FIND_DUPLICATES,
-    media::ADD_MEDIA,
-    media::GET_MEDIA,
     files::IMPORT_FILE,
     files::EXPORT_DECK,
     cards::GET_CARDS_FOR_NOTE,
