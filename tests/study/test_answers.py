@@ -128,6 +128,28 @@ def test_a_mistaken_rating_is_wholly_undone(collection, client, fsrs):
     assert client.call("submit_answer", cardId=card, ease=3)["changed"] == 1
 
 
+def test_a_synced_rating_is_undone_on_every_device_but_stays_in_the_log(
+    collection, new_collection, client, sync_server
+):
+    phone = new_collection()
+    with collection.open() as col:
+        (card,) = add_cards(col, 1)
+        make_due(col, [card])
+    sync_server.upload(collection)
+    sync_server.download(phone)
+    before, _ = snapshot(collection)
+    client.call("get_due_cards")
+    change = client.call("submit_answer", cardId=card, ease=1)["change_id"]
+    sync_server.sync(collection)
+
+    undone = client.call("undo_change", change_id=change)
+
+    assert "stayed in the review log" in undone["notices"][0]
+    for device in (collection, phone):
+        sync_server.sync(device)
+        assert snapshot(device)[0] == before and len(review_log(device)) == 1
+
+
 def test_a_protected_deck_can_be_studied_and_its_rating_undone(collection, client):
     with collection.open() as col:
         (card,) = add_cards(col, 1, "Exam", tags=["keep"])

@@ -111,6 +111,14 @@ def test_siblings_are_buried_if_the_options_say_so(collection, client):
     assert client.call("get_card", card_id=second)["buried"]
 
 
+def test_yesterdays_buried_cards_are_back(collection, client):
+    with collection.open() as col:
+        cards = add_cards(col, 1)
+        col.sched.bury_cards(cards)
+        col.crt -= 86_400
+    assert ids(client.call("get_due_cards", deck="Default")) == cards
+
+
 def test_without_a_deck_all_decks_come_in_turn_and_failed_cards_last(collection, client):
     with collection.open() as col:
         (art,), (biology,) = add_cards(col, 1, "Art"), add_cards(col, 1, "Biology")

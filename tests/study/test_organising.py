@@ -135,6 +135,18 @@ def test_cards_lie_as_ankis_own_build_leaves_them(new_collection, connect, resch
     assert "Cram" not in json.dumps(client.call("list_decks"))
 
 
+def test_rebuilding_and_emptying_are_undone(collection, client):
+    with collection.open() as col:
+        make_due(col, add_cards(col, 4))
+    client.apply("build_filtered_deck", deck_name="Cram", query="is:due", limit=2, order="added")
+    before = snapshot(collection)
+    for arguments in ({"empty": True}, {"limit": 4, "order": "random", "reschedule": False}):
+        change = client.call("build_filtered_deck", deck_name="Cram", **arguments)
+        client.call("undo_change", change_id=change["change_id"])
+        assert snapshot(collection) == before
+    assert client.call("build_filtered_deck", deck_name="Cram")["card_count"] == 2
+
+
 def test_cramming_without_rescheduling_leaves_the_schedule(collection, client):
     with collection.open() as col:
         (card,) = add_cards(col, 1)

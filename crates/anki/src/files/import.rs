@@ -19,7 +19,7 @@ pub const IMPORT_FILE: Declaration = Declaration::new(
     "import_file",
     Effect::Add,
     "Import an .apkg, .csv or .tsv file. Notes already present are left as they are.",
-    |tool| tool.runs(import_file).toolset("files"),
+    |tool| tool.runs(import_file).view(crate::views::CHANGE).toolset("files"),
 )
 .permitted_by(|policy| policy.check_write().and(policy.check_read()))
 .finished_by(|_, record, result| {

@@ -23,7 +23,7 @@ pub const UPDATE_NOTE_TYPE: Declaration = Declaration::new(
     Effect::Change,
     "Edit a note type; list_note_types(model_name) shows it. Adding or removing fields or \
      templates forces a full sync.",
-    |tool| tool.writes(update_note_type).toolset("note_types"),
+    |tool| tool.writes(update_note_type).view(crate::views::CHANGE).toolset("note_types"),
 )
 .permitted_by(|policy| Policy::check_modify_note_type(policy).and(policy.check_read()));
 
