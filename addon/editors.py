@@ -48,6 +48,8 @@ class Editors:
             stored = self._stored(note_id)
             if note_id not in self._before or self._before[note_id] != stored:
                 self._stale.setdefault(note_id, self._before.get(note_id, stored))
+                # An editor that has caught up while another has not is behind again.
+                self._reloads = [reload for reload in self._reloads if not reload.is_done]
 
     def amend_update(self, encoded: bytes) -> bytes:
         """Anki's request to save notes, with our edits put back in. Called on any thread."""

@@ -91,16 +91,19 @@ class Window:
         return json.dumps(result).encode()
 
     def _when_open(self, action: Callable[[], T]) -> T:
-        """Run `action` on the main thread, at a moment when it need not wait for a lease."""
+        """Run `action` on the main thread, once Anki is neither busy nor closing."""
         with self._turn:
-            while not (result := on_main(lambda: [action()] if self._is_open else [])):
+            while not (
+                result := on_main(lambda: [action()] if self._is_free() and mw.isEnabled() else [])
+            ):
                 if self._bridge.closed:
                     raise ConnectionError("the profile has closed")
                 time.sleep(RETRY_PAUSE)
             return result[0]
 
     def _is_free(self) -> bool:
-        return self._is_open and self._idle.is_set()
+        """If not, the main thread could freeze on the engine's lock for a whole sync."""
+        return self._is_open and self._idle.is_set() and not mw.progress.busy()
 
     def _submit(self, work: Callable[[int], None]) -> Future[bool] | None:
         self._refresher.run_if_due()  # or a busy client would put it off for ever

@@ -59,7 +59,8 @@ class Refresher:
             self._pending = None
         if changes is not None:
             self._redraw(changes)
-        if not self._editors.catch_up():
+        # Redrawing runs whatever awaits the main thread, which may have begun the next lease.
+        if self._is_free() and not self._editors.catch_up() and self._pending is None:
             self._timer.stop()
 
     def stop(self) -> None:

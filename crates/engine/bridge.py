@@ -155,8 +155,7 @@ class Lease:
                 self.channel.socket.settimeout(max(patience, 0.001))
                 started = time.monotonic()
                 kind, payload = self.channel.receive()
-                # Capped, so that a computer's sleep or a slow disk is not held against a client.
-                patience -= min(time.monotonic() - started, PATIENCE / 2)
+                patience -= time.monotonic() - started
                 if kind == RELEASE:
                     return
                 if patience < 0:

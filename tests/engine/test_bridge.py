@@ -94,6 +94,37 @@ def test_a_killed_bridge_loses_its_open_transaction_and_is_replaced(collection, 
     collection.check_database()
 
 
+class Dying(headless.Wheel):
+    """Goes away, as a killed bridge would, right after one of Anki's calls."""
+
+    def __init__(self, collection, last_call):
+        super().__init__(collection.path)
+        collection.configure()
+        self.bridge = bridge.Bridge(
+            collection.data_folder, bridge.claim(collection.data_folder), self
+        )
+        self.backend.after_call = lambda name: name == last_call and self.bridge.hang_up()
+
+    def lend(self, work, create):
+        try:
+            super().lend(work, create)
+        except OSError:
+            self._close()
+            self.bridge.close()
+            raise
+
+
+@pytest.mark.parametrize("last_call", [b"CreateBackup", b"AddCustomUndoEntry", b"MergeUndoEntries"])
+def test_a_call_that_loses_its_bridge_before_saving_runs_once_on_the_next(
+    collection, client, last_call
+):
+    dying = Dying(collection, last_call)
+    create(client, "once")
+    assert dying.bridge.closed
+    assert fronts(client) == ["once"]
+    assert len(client.call("list_changes")["changes"]) == 1
+
+
 def test_a_dead_clients_transaction_is_rolled_back(collection, client):
     create(client, "kept")
     with channel_to(collection) as channel:

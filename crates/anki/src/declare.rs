@@ -1,7 +1,7 @@
 //! Declaring a tool: what it is called, what it needs from the rules, and how it runs.
 
-use cardwright_core::Result;
 use cardwright_core::policy::Policy;
+use cardwright_core::{Error, ErrorKind, Result};
 use cardwright_server::{Call, Effect, Reply, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -86,7 +86,11 @@ impl Declaration {
     ) -> Tool<Anki> {
         self.tool(move |anki, call, input| {
             (self.permit)(&*anki.collection.policy()?)?;
-            handler(anki, call, input)
+            // It may have written under an earlier lease, so it must not be started again.
+            handler(anki, call, input).map_err(|error| match error.kind {
+                ErrorKind::Interrupted if self.effect != Effect::Read => Error::unavailable(error),
+                _ => error,
+            })
         })
     }
 

@@ -16,6 +16,8 @@ pub enum ErrorKind {
     Conflict,
     /// The collection, the engine or the service cannot be reached now.
     Unavailable,
+    /// The work was cut off before it had any effect, so the server starts it again.
+    Interrupted,
     /// A fault of ours or of the system.
     Internal,
 }

@@ -1,9 +1,9 @@
 //! An exclusive turn on the collection.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::{Arc, MutexGuard};
 
-use cardwright_core::{Error, Result};
+use cardwright_core::{Error, ErrorKind, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -27,6 +27,7 @@ pub struct Lease<'a> {
     version: Version,
     has_window: bool,
     lineage: u64,
+    pub(crate) has_committed: Cell<bool>,
 }
 
 #[derive(Serialize)]
@@ -57,6 +58,7 @@ impl<'a> Lease<'a> {
             version,
             has_window,
             lineage,
+            has_committed: Cell::new(false),
         }
     }
 
@@ -131,7 +133,12 @@ impl<'a> Lease<'a> {
         });
         replies.ok_or_else(|| {
             *slot = None;
-            Error::unavailable("Anki's engine stopped during this call. Try again.")
+            if self.has_committed.get() {
+                return Error::unavailable(
+                    "Anki's engine stopped just after the change was saved. Do not repeat it.",
+                );
+            }
+            Error::new(ErrorKind::Interrupted, "Anki's engine stopped during this call. Try again.")
         })
     }
 }

@@ -81,6 +81,7 @@ impl Transaction<'_> {
         })?;
         committed.into_result()?;
         self.is_open = false;
+        self.has_committed.set(true);
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use cardwright_core::{Error, Result};
+use cardwright_core::{Error, ErrorKind, Result};
 use rmcp::model::{self, MetaObject, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -61,9 +61,15 @@ impl<C> Tool<C> {
             shape: LazyLock::new(Shape::of::<A>),
             definition: OnceLock::new(),
             handler: Box::new(move |catalogue, call, arguments| {
-                let arguments = serde_json::from_value(arguments)
-                    .map_err(|error| Error::invalid(format!("Invalid arguments: {error}")))?;
-                handler(catalogue, call, arguments)
+                let attempt = || {
+                    let arguments = A::deserialize(&arguments)
+                        .map_err(|error| Error::invalid(format!("Invalid arguments: {error}")))?;
+                    handler(catalogue, call, arguments)
+                };
+                match attempt() {
+                    Err(error) if error.kind == ErrorKind::Interrupted => attempt(),
+                    outcome => outcome,
+                }
             }),
         }
     }

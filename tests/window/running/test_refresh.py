@@ -18,6 +18,18 @@ def test_the_deck_list_and_undo_menu_show_a_write_and_anki_can_undo_it(window, c
     wait_for(lambda: client.call("search_notes", query="fresh") == [])
 
 
+def test_a_redraw_waits_while_anki_is_busy(window, create):
+    window.run("mw.progress.start()")
+    try:
+        create("while busy", deck="After the wait")
+        window.run("import cardwright; cardwright.lifecycle.window._refresher._last_write = 0")
+        window.run("cardwright.lifecycle.window._refresher.run_if_due()")
+        assert "After the wait" not in window.run("mw.form.actionUndo.text()")
+    finally:
+        window.run("mw.progress.finish()")
+    wait_for(lambda: "After the wait" in window.text())
+
+
 def test_windows_without_the_focus_are_redrawn_too(window, client, create):
     note = create("before")
     client.call("show_in_anki", query=f"nid:{note}")
@@ -50,6 +62,17 @@ def test_a_review_goes_on_unless_its_own_card_changes(window, client, create):
 
     client.call("suspend_cards", cardIds=[card], suspend=True)
     wait_for(lambda: "second question" in window.text())
+
+
+def test_the_person_can_rate_a_card_after_the_assistant_has_studied(window, client, create):
+    create("theirs", deck="Person")
+    create("ours", deck="Assistant")
+    card = window.review("Person")
+    (due,) = client.call("get_due_cards", deck="Assistant")
+    client.call("submit_answer", cardId=due["cardId"], ease=3)
+    window.run("mw.reviewer._showAnswer(); mw.reviewer._answerCard(3)")
+    window.until("mw.col.get_card(card).reps == 1", card=card)
+    assert window.notices() == []
 
 
 def test_ankis_own_writes_from_any_thread_are_not_lost(window, client):

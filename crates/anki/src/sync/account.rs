@@ -1,14 +1,13 @@
 //! The sync account: Anki's own, or one signed in to from the command line where there is no Anki.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::io::ErrorKind;
+use std::path::PathBuf;
 
 use cardwright_core::{Context, Error, Result, system};
 use cardwright_engine::{Engine, Lease, Location, Source, SyncAccount};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tempfile::NamedTempFile;
 
 use super::run::{self, FULL_UPLOAD, NOTHING, Response, Watcher};
 
@@ -69,8 +68,7 @@ pub fn sign_in(
         Source::Collection(path) if !path.exists() => Engine::create(&path)?.location()?,
         source => Engine::new(source).location()?,
     };
-    system::create_private_folder(&location.data_folder())?;
-    save(&file(&location), &Stored { key: hkey, endpoint })?;
+    system::write_whole(&file(&location), serde_json::to_vec(&Stored { key: hkey, endpoint })?)?;
     Ok(location.collection)
 }
 
@@ -128,15 +126,4 @@ fn with_scratch_engine<T>(work: impl FnOnce(&Lease) -> Result<T>) -> Result<T> {
     let output = engine.lease().and_then(|lease| work(&lease));
     engine.shut_down();
     output
-}
-
-fn save(path: &Path, account: &Stored) -> Result<()> {
-    let write = || -> std::io::Result<()> {
-        // A temporary file is readable by its owner alone.
-        let mut draft = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        draft.write_all(&serde_json::to_vec(account)?)?;
-        draft.persist(path)?;
-        Ok(())
-    };
-    write().could_not(format_args!("save {}", path.display()))
 }
