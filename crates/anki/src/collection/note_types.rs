@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::NoteTypeId;
 use super::mirror::{Mirrored, Source};
+use crate::content::layout::placeholders;
 
 /// A type that comes with Anki, under the English names that a translated profile lacks.
 struct Stock {
@@ -82,20 +83,20 @@ impl NoteType {
             original_stock_kind: u8,
             reqs: Vec<Requirement>,
         }
-        #[derive(Deserialize)]
-        struct ClozeFields {
-            ords: Vec<usize>,
-        }
         if let Some(behaviour) = self.behaviour.get() {
             return Ok(behaviour);
         }
         let Definition { config, templates } =
             lease.call("GetNotetype", json!({"ntid": self.id}))?;
-        let cloze: ClozeFields = lease.call("GetClozeFieldOrds", json!({"ntid": self.id}))?;
         let mut fronts = templates.iter().filter_map(|card| card["config"]["q_format"].as_str());
+        // Anki 25.2 has no call for this. As in Anki, only the first card's front counts.
+        let shown = placeholders(fronts.clone().next().unwrap_or_default());
+        let cloze = shown.filter(|(filters, _)| filters.split(':').any(|filter| filter == "cloze"));
+        let cloze =
+            cloze.filter_map(|(_, name)| self.fields.iter().position(|field| field == name));
         let behaviour = Behaviour {
             is_cloze: config.kind == 1,
-            cloze_fields: cloze.ords,
+            cloze_fields: if config.kind == 1 { cloze.collect() } else { Vec::new() },
             stock_kind: config.original_stock_kind,
             asks_typing: fronts.any(|front| front.contains("{{type:")),
             requirements: config.reqs,
