@@ -132,11 +132,13 @@ def large_account(program: str) -> str:
                     f"Fresh mirror of 20,000: {name}", [seconds(search) for _ in range(SEARCHES)]
                 )
             memory = server.peak_memory()
-        loads = []
-        for _ in range(RUNS):
-            with serve(program, account, home) as server:
-                loads.append(seconds(partial(server.search, 20_000, query=words[100])))
-        report("Fresh mirror of 20,000: a new process's first search", loads)
+        for moment, pause in [("at once", 0), ("a second after it starts", 1)]:
+            loads = []
+            for _ in range(RUNS):
+                with serve(program, account, home) as server:
+                    time.sleep(pause)
+                    loads.append(seconds(partial(server.search, 20_000, query=words[100])))
+            report(f"Fresh mirror of 20,000: a new process's first search, {moment}", loads)
     return memory
 
 

@@ -31,6 +31,8 @@ class Reading:
     empty_answers_have_no_body: bool = False
     sends_retry_after: bool = False
     due_covers_subdecks: bool = True
+    due_covers_new_cards: bool = False
+    due_date_is_an_instant: bool = False
     omits_empty_keys: bool = False
     reused_file_name_is_refused: bool = False
 
@@ -217,15 +219,19 @@ class Account:
         return self._page(list(table.values()), query, size)
 
     def _due(self, deck, query):
-        day = query.get("date", now()["date"])[:10]
+        moment = query.get("date", now()["date"])
+        compared = slice(None if self.reading.due_date_is_an_instant else len("2026-01-31"))
         decks = self._family(deck) if self.reading.due_covers_subdecks else {deck}
+
+        def is_due(card):
+            if not card["reviews"]:
+                return self.reading.due_covers_new_cards
+            return card["reviews"][-1]["due"]["date"][compared] <= moment[compared]
+
         due = [
             self._shown(card)
             for card in self.cards.values()
-            if card["reviews"]
-            and card["reviews"][-1]["due"]["date"][:10] <= day
-            and not card["archived?"]
-            and (not deck or card["deck-id"] in decks)
+            if is_due(card) and not card["archived?"] and (not deck or card["deck-id"] in decks)
         ]
         return {"cards": due}
 

@@ -1,5 +1,7 @@
 """The replaced server's tools keep their shapes, and give none of its wrong answers."""
 
+import math
+
 import pytest
 
 from mochi.flows import change, found, redeem
@@ -44,6 +46,7 @@ def test_reads_keep_their_shapes(account, client, deck, card):
 
 
 def test_writes_keep_their_shapes(account, client):
+    assert found(client) == []  # A preview warns while the first scan is under way.
     made = client.call("create_deck", name="New")
     deck = made["deck"]["id"]
     assert (made["success"], made["deck"]["name"]) == (True, account.decks[deck]["name"])
@@ -166,13 +169,14 @@ def test_trashed_decks_and_all_under_them_are_hidden(account, client, deck):
     assert found(client) == [shelved]
     assert [card["id"] for card in client.call("list_cards_page")["cards"]] == [shelved]
     assert all(client.call("get_card", cardId=card)["trashed"] for card in (buried, binned))
+    assert client.call("update_card_preview", cardId=buried, content="New")["trashed"]
     assert "in the trash" in client.error("create_card_preview", deckId=child, content="Q")
 
 
 def test_date_filters(account, client, deck):
     times = ["2026-03-01T23:59:59.999Z", "2026-03-02T00:00:00.000Z"]
     early, late = (account.add_card(deck, "Q", **{"created-at": {"date": at}}) for at in times)
-    for boundary in ["2026-03-02", "2026-03-02T00:00", "2026-03-02T01:00:00+01:00"]:
+    for boundary in ["2026-03-02", "2026-03-02 00:00", "2026-03-02T01:00:00+01:00"]:
         assert found(client, createdAfter=boundary) == [late]
         assert found(client, createdBefore=boundary) == [early]
     for unreadable in ["last week", "01/02/2026", "2026-13-01"]:
@@ -190,6 +194,18 @@ def test_odd_cards_break_nothing(account, client, deck, card):
 def test_one_bad_id_leaves_the_rest(client, card):
     result = client.call("get_cards", cardIds=["Missing0", card])
     assert ([each["id"] for each in result["cards"]], result["notFound"]) == ([card], ["Missing0"])
+
+
+@pytest.mark.parametrize("status", [403, 422, 500])
+def test_one_id_that_mochi_refuses_leaves_the_rest(account, client, deck, status):
+    cards = [account.add_card(deck, "Q") for _ in range(6)]
+    account.fail("GET cards/Bad", status, {"errors": ["No such thing"]}, times=math.inf)
+    result = client.call("get_cards", cardIds=["Bad", *cards])
+    (failed,) = result["failed"]
+    assert ([each["id"] for each in result["cards"]], failed["cardId"]) == (cards, "Bad")
+    assert "No such thing" in failed["error"]
+    account.key = "another"
+    assert "401" in client.error("get_cards", cardIds=cards)
 
 
 def test_a_plain_card_stays_plain_in_a_deck_with_a_template(account, client, vocabulary):

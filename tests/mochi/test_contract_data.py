@@ -2,7 +2,7 @@
 
 import pytest
 
-from mochi.flows import change, redeem, trash
+from mochi.flows import PNG_DATA, change, redeem, trash
 
 SIDES = "update_card_fields_preview"
 
@@ -54,7 +54,10 @@ def test_omitted_tags_are_kept_and_an_empty_list_clears_them(account, client, de
     assert account.cards[card]["manual-tags"] == []
 
 
-def test_a_card_changed_since_its_preview_is_refused(account, client, deck, card):
+@pytest.mark.parametrize(
+    ("part", "edit"), [("content", {"content": "Theirs"}), ("tags", {"manual-tags": ["theirs"]})]
+)
+def test_a_card_changed_since_its_preview_is_refused(account, client, deck, card, part, edit):
     other = account.add_card(deck, "Other")
     updates = [{"cardId": each, "content": "Mine"} for each in (other, card)]
     previews = [
@@ -62,11 +65,11 @@ def test_a_card_changed_since_its_preview_is_refused(account, client, deck, card
         client.call("update_cards_batch_preview", updates=updates),
         client.call("add_tags_preview", cardIds=[other, card], tagsToAdd=["mine"]),
     ]
-    account.cards[card]["content"] = "Theirs"
+    account.cards[card] |= edit
     for preview in previews:
         result = redeem(client, preview)
         assert not result["success"]
-        assert f"card {card} (content)" in result["error"]
+        assert f"card {card} ({part})" in result["error"]
     assert account.writes() == []
 
 
@@ -105,6 +108,34 @@ def test_a_side_of_a_template_card_is_edited_in_its_field(account, client, deck,
     }
     assert account.cards[card]["content"] == ""
     assert "'Meaning'" in client.error("update_card_preview", cardId=card, content="Q\n---\nA")
+
+
+@pytest.mark.parametrize("template", [None, "Missing0"])
+def test_content_is_not_written_over_fields_without_a_template(account, client, deck, template):
+    card = account.add_template_card(deck, template, {"name": "perro", "fM3an1ng": "dog"})
+    for tool, arguments in [
+        (SIDES, {"question": "gato"}),
+        ("update_card_preview", {"content": "gato"}),
+        ("attach_file", {"data": PNG_DATA}),
+    ]:
+        assert "template that is missing" in client.error(tool, cardId=card, **arguments)
+
+
+def test_a_card_given_content_in_a_template_deck_is_edited_there(account, client, deck, vocabulary):
+    card = account.add_card(deck, "Q\n---\nA", **{"template-id": vocabulary})
+    change(client, SIDES, cardId=card, question="New")
+    read = client.call("get_card", cardId=card)
+    assert (read["question"], read["answer"]) == ("New", "A")
+    change(client, "update_card_preview", cardId=card, content="Whole")
+    assert account.cards[card]["content"] == "Whole"
+
+
+def test_no_edit_leaves_a_card_empty(account, client, deck, vocabulary):
+    plain = account.add_card(deck, "Q")
+    templated = account.add_template_card(deck, vocabulary, {"name": "perro"})
+    assert "empty" in client.error("update_card_preview", cardId=plain, content=" ")
+    assert "empty" in client.error(SIDES, cardId=plain, question="")
+    assert "empty" in client.error(SIDES, cardId=templated, fields={"Word": ""})
 
 
 def test_a_side_of_several_fields_is_refused(account, client, deck):

@@ -23,6 +23,26 @@ def test_due_cards_cover_subdecks_and_leave_out_the_shelved(account, client, dec
     assert (page["totalDue"], page["cards"][0]["due"]) == (3, "2026-01-02T00:00:00.000Z")
 
 
+@pytest.mark.parametrize("instant", [False, True])
+def test_a_day_covers_the_cards_due_at_a_western_midnight(account, client, card, instant):
+    account.reading.due_date_is_an_instant = instant
+    account.review(card, "2026-01-02T08:00:00.000Z")
+    days = ["2026-01-01", "2026-01-02"]
+    assert [client.call("get_due_cards", date=day)["totalDue"] for day in days] == [0, 1]
+
+
+def test_new_cards_come_after_overdue_ones(account, client, deck, card):
+    account.reading.due_covers_new_cards = True
+    overdue = account.add_card(deck, "Q")
+    account.review(overdue, "2026-01-02T00:00:00.000Z")
+    assert [each["id"] for each in client.call("get_due_cards")["cards"]] == [overdue, card]
+
+
+def test_empty_fields_beside_content_make_a_plain_card(account, client, deck):
+    made = change(client, "create_card_preview", deckId=deck, content="Q", fields={})
+    assert account.cards[made["card"]["id"]]["content"] == "Q"
+
+
 def test_template_cards_are_made_by_field_name(account, client, deck, vocabulary):
     (template,) = client.call("list_templates")["templates"]
     assert [field["name"] for field in template["fields"]] == ["Word", "Meaning", "Hard"]

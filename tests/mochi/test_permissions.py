@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 
 import pytest
 
@@ -60,22 +61,42 @@ def test_no_tool_reveals_or_changes_what_is_hidden(account, client, configure, d
     client.call("move_cards", cardIds=[moved], deck=private)
     assert MARK in json.dumps([client.call("search_cards"), summaries(client)])
 
+    asked_early = [
+        ("update_card_preview", {"cardId": hidden[0], "content": "New"}),
+        ("create_card_preview", {"deckId": private, "content": "New"}),
+        ("move_cards", {"cardIds": [card], "deck": private, "preview": True}),
+    ]
+    held = [(client.call(tool, **arguments), arguments) for tool, arguments in asked_early]
+    secret_ids = [*hidden, *hidden_decks, moved]
+
     def secrets():
-        return json.dumps(
-            [it for it in [*account.cards.values(), *account.decks.values()] if MARK in str(it)]
-        )
+        everything = [json.dumps(it) for it in [*account.cards.values(), *account.decks.values()]]
+        return [it for it in everything if any(text in it for text in [MARK, *secret_ids])]
+
+    def attempt(tool, arguments, previewed=None):
+        """Makes a call, and then the one that applies its token."""
+        reply = client.call_tool(tool, arguments)
+        unnamed = [each for each in secret_ids if each not in json.dumps([arguments, previewed])]
+        leaked = [text for text in [MARK, *unnamed] if text in reply.model_dump_json()]
+        assert not leaked, (tool, arguments, reply)
+        if not reply.is_error and "token" in (preview := json.loads(reply.content[0].text)):
+            apply(preview, arguments)
+
+    def apply(preview, arguments):
+        words = re.search('confirmation "(.*)"', preview["message"])
+        ticket = {"token": preview["token"], "confirmation": words and words[1]}
+        attempt("apply_change", ticket, arguments)
 
     before = secrets()
     configure(**RULES[rules])
-    secret_ids = [*hidden, *hidden_decks, moved]
+    for preview, arguments in held:
+        apply(preview, arguments)
     for tool in client.list_tools().tools:
         for target in [(hidden[0], private), (hidden[1], deck), (card, hidden_decks[1])]:
             for arguments in argument_sets(tool.input_schema, *target):
-                reply = client.call_tool(tool.name, arguments).model_dump_json()
-                unnamed = [each for each in secret_ids if each not in json.dumps(arguments)]
-                leaked = [text for text in [MARK, *unnamed] if text in reply]
-                assert not leaked, (tool.name, arguments, reply)
+                attempt(tool.name, arguments)
     assert secrets() == before
+    assert "Add a card to 'Rust'" in str(client.call("list_changes", limit=200))
 
 
 def test_what_is_hidden_reads_as_missing_and_counts_for_nothing(account, client, configure, card):

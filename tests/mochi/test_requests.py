@@ -1,5 +1,6 @@
 """Taking turns, backing off, and failures of the network and the service."""
 
+import base64
 import math
 import re
 import subprocess
@@ -7,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mochi.flows import change, found, redeem, summaries, trash, undo
+from mochi.flows import PNG_DATA, change, found, redeem, summaries, trash, undo
 from mochi.stand_in import KEY, StandIn
 from support.program import ROOT, run
 
@@ -126,6 +127,20 @@ def test_an_unanswered_new_deck_is_looked_for(account, client):
     assert [client.call("create_deck", name="New")["deck"]["id"]] == list(account.decks)
 
 
+def test_an_upload_whose_answer_is_lost_is_still_shown(account, client, card):
+    account.fail("POST cards/.+/attachments/.+", "drop", acts=True)
+    markup = client.call("attach_file", cardId=card, data=PNG_DATA)["markup"]
+    assert (len(account.files), markup in account.cards[card]["content"]) == (1, True)
+
+
+def test_a_deleted_deck_is_not_asked_for_once_a_card(account, client, deck):
+    for _ in range(30):
+        account.add_card(deck, "Q")
+    del account.decks[deck]
+    assert len(client.call("list_cards_page")["cards"]) == 30
+    assert len(account.sent(f"GET decks/{deck}")) == 1
+
+
 def test_a_batch_stops_when_mochi_is_down(account, client, deck):
     cards = [account.add_card(deck, "Q") for _ in range(5)]
     preview = client.call("add_tags_preview", cardIds=cards, tagsToAdd=["t"])
@@ -158,6 +173,15 @@ def test_the_key_reaches_no_result_or_file(account, client, card, home):
     for path in home.rglob("*"):
         assert KEY not in str(path)
         assert path.is_dir() or KEY.encode() not in path.read_bytes()
+
+
+def test_the_key_reaches_no_log(account, env):
+    account.fail(".*", 400, f"Bad request from {KEY}", times=math.inf)
+    ended = run("mochi", "call", "list_decks", env=env | {"RUST_LOG": "trace"})
+    said = ended.stdout + ended.stderr
+    assert "Bad request from [key]" in said
+    assert KEY not in said
+    assert base64.b64encode(f"{KEY}:".encode()).decode() not in said
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,14 @@ def test_a_fresh_mirror_answers_alone_with_the_writes_of_every_process(account, 
     assert account.requests == []
 
 
+def test_starting_sends_no_request(account, serve, card, home):
+    found(serve())
+    age_mirror(home)
+    account.requests.clear()
+    assert serve().call("list_changes") == {"changes": []}
+    assert account.requests == []
+
+
 def test_a_stale_mirror_takes_in_edits_made_in_mochi(account, client, deck, card, home):
     doomed = account.add_card(deck, "Doomed")
     found(client)
@@ -105,6 +113,21 @@ def test_a_slow_refresh_answers_with_what_it_has_and_goes_on(account, client, de
     assert "refresh goes on" in slow["message"]
     account.released.set()
     assert settled(client)["totalFound"] == 251
+
+
+def test_a_card_that_slips_between_pages_stays_in_the_mirror(account, client, deck, home):
+    cards = [account.add_card(deck, "Q") for _ in range(150)]
+    assert settled(client)["totalFound"] == 150
+    age_mirror(home)
+    account.fail("GET cards/", "hold", skip=1)
+    client.call("search_cards")
+    assert account.reached.wait(60)
+    listed = cards[::-1] if account.reading.newest_first else cards
+    del account.cards[listed[0]]
+    account.released.set()
+    settled(client)
+    seen = {card for start in (0, 50, 100) for card in found(client, limit=50, offset=start)}
+    assert seen >= account.cards.keys()
 
 
 def test_a_failed_first_scan_returns_what_it_found(account, client, deck):

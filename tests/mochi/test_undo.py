@@ -58,6 +58,14 @@ def test_undoing_a_new_card_archives_it_if_mochi_has_no_trash(account, client, d
     assert not stored["archived?"]
 
 
+def test_archiving_in_place_of_trashing_is_recorded_though_unanswered(account, client, deck):
+    account.reading.accepts_trash = False
+    created = change(client, "create_card_preview", deckId=deck, content="Q")
+    account.fail("POST cards/.+", "drop", skip=1, times=3, acts=True)
+    undo(client, undo(client, created))
+    assert not account.cards[created["card"]["id"]]["archived?"]
+
+
 def test_a_deleted_deck_comes_back_as_it_was(account, client, deck, card):
     below = account.add_card(account.add_deck("Traits", deck), "Q")
     trash(client, account.add_card(deck, "Trashed before"))

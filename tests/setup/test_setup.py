@@ -196,6 +196,18 @@ def test_flags_are_passed_on_with_a_full_path(setup, settings, tmp_path):
     assert entry(settings("codex"), "codex")["args"] == expected
 
 
+def test_mochis_variables_reach_the_client(setup, settings):
+    variables = {
+        "MOCHI_API_KEY": "made-up-key",
+        "MOCHI_API_BASE_URL": "http://127.0.0.1/api",
+        "MOCHI_ALLOW_DECK_DELETE": "true",
+        "MOCHI_TIMEOUT_SECS": "5",
+        "MOCHI_TOKEN_EXPIRY_MINS": "30",
+    }
+    setup("cursor", "--mochi", **variables)
+    assert entry(settings("cursor"), "cursor", "cardwright-mochi")["env"] == variables
+
+
 def test_the_mochi_key_is_stored_privately_and_never_shown(setup, settings):
     assert "MOCHI_API_KEY" in setup("cursor", "--mochi", status=1)
     said = setup("--json", "--mochi", MOCHI_API_KEY="made-up-key")

@@ -36,7 +36,11 @@ fn run(command: Command) -> Result<(), Failure> {
             serve::run(anki, Product::Anki, options, action)
         }
         Command::Mochi { options, action } => {
-            serve::run(Mochi::from_env(options.scope.read_only)?, Product::Mochi, options, action)
+            let mochi = Mochi::from_env(options.scope.read_only)?;
+            if action.is_none() {
+                mochi.warm_up();
+            }
+            serve::run(mochi, Product::Mochi, options, action)
         }
         Command::Setup(options) => Ok(setup::run(&options)?),
         Command::Doctor(collection) => Ok(doctor::run(collection.source()?)?),

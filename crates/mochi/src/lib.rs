@@ -47,6 +47,12 @@ impl Mochi {
         })
     }
 
+    /// Readies the first search in the background, and sends no request.
+    pub fn warm_up(&self) {
+        let mirror = self.mirror.clone();
+        let _ = std::thread::Builder::new().spawn(move || mirror.load());
+    }
+
     fn policy(&self) -> Result<Arc<Policy>> {
         self.rules.read(&self.settings.folder)
     }

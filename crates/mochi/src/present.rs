@@ -105,7 +105,7 @@ fn named_fields(card: &CardState, template: Option<&Template>) -> Map<String, Va
 }
 
 fn sides_of(card: &CardState, template: Option<&Template>) -> Vec<String> {
-    if card.fields.is_empty() || card.template_id.is_none() && !card.content.is_empty() {
+    if !card.shows_fields() {
         return sides::split(&card.content).into_iter().map(str::to_owned).collect();
     }
     let by_side = template.map(slots::by_side).unwrap_or_default();

@@ -10,7 +10,7 @@ use cardwright_core::{Error, Result};
 use cardwright_server::Call;
 
 use crate::Mochi;
-use crate::api::{Card, CardState, Deck, Id, LARGEST_PAGE, Template};
+use crate::api::{Card, CardState, Deck, Id, LARGEST_PAGE, Outcome, Template};
 use crate::decks::{DEEPEST, Decks, Node, restricts_decks};
 
 const TRUSTED_FOR: Duration = Duration::from_secs(2);
@@ -78,7 +78,10 @@ impl<'a> Session<'a> {
         for _ in 0..DEEPEST {
             let is_new = |id: &Id| self.known_decks.iter().all(|known| known.id != *id);
             let Some(id) = next.filter(is_new) else { break };
-            let Some(deck) = self.mochi.api.get::<Deck>(&id)? else { break };
+            let Some(deck) = self.mochi.api.get::<Deck>(&id)? else {
+                // A deleted deck leaves its cards behind, and each of them would ask for it again.
+                return self.every_deck().map(drop);
+            };
             next = deck.state.parent_id.clone();
             self.known_decks.push(deck);
         }
@@ -97,12 +100,18 @@ impl<'a> Session<'a> {
 
     /// `None` if the card is missing or hidden.
     pub fn find_card(&mut self, id: &Id) -> Result<Option<Card>> {
-        if let Some((_, card)) = self.cards.get(id) {
-            return Ok(Some(card.clone()));
+        Ok(self.try_card(id)??)
+    }
+
+    /// The same, with the failures that concern only this card kept apart.
+    pub fn try_card(&mut self, id: &Id) -> Result<Outcome<Option<Card>>> {
+        if !self.cards.contains_key(id) {
+            match self.mochi.api.get::<Card>(id) {
+                Err(failure) if !failure.is_outage() => return Ok(Err(failure)),
+                found => found?.map_or(Ok(()), |card| self.take_in(card))?,
+            }
         }
-        let Some(card) = self.mochi.api.get::<Card>(id)? else { return Ok(None) };
-        self.take_in(card)?;
-        Ok(self.cards.get(id).map(|(_, card)| card.clone()))
+        Ok(Ok(self.cards.get(id).map(|(_, card)| card.clone())))
     }
 
     /// Reads many cards by paging through their decks, for as long as that saves requests.
@@ -115,19 +124,16 @@ impl<'a> Session<'a> {
             && let Some(id) = wanted.pop_first()
         {
             self.advance("Reading cards")?;
-            let deck = self.find_card(id)?.and_then(|card| card.state.deck_id);
+            let deck = self.try_card(id)?.unwrap_or_default().and_then(|card| card.state.deck_id);
             let Some(deck) = deck.filter(|deck| paged.insert(deck.clone())) else { continue };
-            let mut bookmark = None;
-            while spare_requests > 0 && !wanted.is_empty() {
-                let page = self.mochi.api.card_page(Some(&deck), LARGEST_PAGE, bookmark.as_deref());
+            for page in self.mochi.api.card_pages(Some(&deck), LARGEST_PAGE, None) {
                 let Ok(page) = page else { return Ok(()) };
                 spare_requests -= 1;
                 for card in page.items.into_iter().filter(|card| wanted.remove(&card.id)) {
                     spare_requests += 1;
                     self.take_in(card)?;
                 }
-                bookmark = page.next;
-                if bookmark.is_none() {
+                if spare_requests == 0 || wanted.is_empty() {
                     break;
                 }
             }

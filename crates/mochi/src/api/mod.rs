@@ -48,29 +48,28 @@ impl Api {
     /// Every deck, or every template.
     pub fn all<T: Object>(&self) -> Outcome<Vec<T>> {
         if !self.limit_refused.load(Relaxed) {
-            match self.pages(&[("limit", &LARGEST_PAGE.to_string())]) {
+            match whole(self.pages(vec![("limit", LARGEST_PAGE.to_string())], None)) {
                 Err(failure) if failure.is_rejection() => self.limit_refused.store(true, Relaxed),
                 outcome => return outcome,
             }
         }
-        self.pages(&[])
+        whole(self.pages(Vec::new(), None))
     }
 
     /// A deck's own cards, without those of its subdecks.
     pub fn cards_in(&self, deck: &Id) -> Outcome<Vec<Card>> {
-        self.pages(&[("deck-id", deck.as_str()), ("limit", &LARGEST_PAGE.to_string())])
+        whole(self.card_pages(Some(deck), LARGEST_PAGE, None))
     }
 
-    pub fn card_page(
+    pub fn card_pages(
         &self,
         deck: Option<&Id>,
         size: usize,
-        bookmark: Option<&str>,
-    ) -> Outcome<Page<Card>> {
-        let size = size.to_string();
-        let mut query = vec![("limit", size.as_str())];
-        query.extend(deck.map(|deck| ("deck-id", deck.as_str())));
-        self.page(&query, bookmark)
+        bookmark: Option<String>,
+    ) -> impl Iterator<Item = Outcome<Page<Card>>> + use<'_> {
+        let mut query = vec![("limit", size.to_string())];
+        query.extend(deck.map(|deck| ("deck-id", deck.to_string())));
+        self.pages(query, bookmark)
     }
 
     pub fn due(&self, date: Option<&str>) -> Outcome<Vec<Card>> {
@@ -101,37 +100,52 @@ impl Api {
 
     pub fn attach(&self, card: &Id, name: &str, mime: &str, bytes: &[u8]) -> Outcome<()> {
         let path = format!("{}/attachments/{name}", path_of::<Card>(card));
-        self.transport.send(&path, &Request::Upload { name, mime, bytes }).map(drop)
-    }
-
-    fn pages<T: Object>(&self, query: &[(&str, &str)]) -> Outcome<Vec<T>> {
-        let mut objects = Vec::new();
-        let mut ids = HashSet::new();
-        let mut bookmarks = HashSet::new();
-        let mut bookmark = None;
-        loop {
-            let page = self.page::<T>(query, bookmark.as_deref())?;
-            objects.extend(page.items.into_iter().filter(|item| ids.insert(item.id().clone())));
-            bookmark = page.next.filter(|next| bookmarks.insert(next.clone()));
-            if bookmark.is_none() {
-                return Ok(objects);
-            }
+        let is_there = |card: Card| card.attachments.iter().any(|file| file == name);
+        match self.transport.send(&path, &Request::Upload { name, mime, bytes }) {
+            // An earlier attempt arrived though its answer did not, and Mochi refuses the repeat.
+            Err(failure) if !failure.is_outage() && self.get(card)?.is_some_and(is_there) => Ok(()),
+            outcome => outcome.map(drop),
         }
     }
 
-    fn page<T: Object>(&self, query: &[(&str, &str)], bookmark: Option<&str>) -> Outcome<Page<T>> {
-        let mut query = query.to_vec();
+    /// Asks for each page only when it is wanted. No object comes twice, and a failure is the end.
+    fn pages<T: Object>(
+        &self,
+        query: Vec<(&'static str, String)>,
+        bookmark: Option<String>,
+    ) -> impl Iterator<Item = Outcome<Page<T>>> + use<'_, T> {
+        let (mut ids, mut followed) = (HashSet::new(), HashSet::new());
+        let mut upcoming = Some(bookmark);
+        std::iter::from_fn(move || {
+            let bookmark = upcoming.take()?;
+            followed.extend(bookmark.clone());
+            Some(self.page::<T>(&query, bookmark.as_deref()).map(|mut page| {
+                page.items.retain(|item| ids.insert(item.id().clone()));
+                page.next.take_if(|next| followed.contains(next));
+                upcoming = page.next.clone().map(Some);
+                page
+            }))
+        })
+    }
+
+    fn page<T: Object>(
+        &self,
+        query: &[(&str, String)],
+        bookmark: Option<&str>,
+    ) -> Outcome<Page<T>> {
+        let mut query: Vec<_> = query.iter().map(|(key, value)| (*key, value.as_str())).collect();
         query.extend(bookmark.map(|bookmark| ("bookmark", bookmark)));
         let json = self.transport.send(&format!("{}/", T::COLLECTION), &Request::Get(&query))?;
         // Anything but a page, such as a proxy's sign-in form, must not read as an empty account.
         let docs = json.get("docs").ok_or_else(unreadable)?;
-        let next = json["bookmark"].as_str().filter(|next| {
-            !models::items(docs).is_empty()
-                && !matches!(*next, "" | "nil")
-                && Some(*next) != bookmark
-        });
+        let goes_on = |next: &&str| !models::items(docs).is_empty() && !matches!(*next, "" | "nil");
+        let next = json["bookmark"].as_str().filter(goes_on);
         Ok(Page { items: read_each(docs), next: next.map(str::to_owned) })
     }
+}
+
+fn whole<T>(pages: impl Iterator<Item = Outcome<Page<T>>>) -> Outcome<Vec<T>> {
+    Ok(pages.collect::<Outcome<Vec<_>>>()?.into_iter().flat_map(|page| page.items).collect())
 }
 
 fn path_of<T: Object>(id: &Id) -> String {

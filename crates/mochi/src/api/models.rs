@@ -183,6 +183,22 @@ impl CardState {
             .chain(fields.filter_map(Value::as_str))
     }
 
+    /// Whether its sides are made of fields. One that was given content in a deck with a template
+    /// has that template too, and yet all its text is in the content.
+    pub fn shows_fields(&self) -> bool {
+        let has_fields = !self.fields.is_empty();
+        let has_template = self.template_id.is_some();
+        if self.content.is_empty() {
+            has_fields || has_template
+        } else {
+            has_fields && has_template
+        }
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.content.trim().is_empty() && self.fields.is_empty()
+    }
+
     pub fn text(&self) -> String {
         self.texts().collect::<Vec<_>>().join("\n")
     }

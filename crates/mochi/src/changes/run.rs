@@ -1,5 +1,7 @@
 //! Carrying a plan out. Mochi has no transactions, so each step succeeds or fails alone.
 
+use std::borrow::Cow;
+
 use cardwright_core::changes::Log;
 use cardwright_core::system::now_millis;
 use cardwright_core::{Error, Result};
@@ -83,15 +85,17 @@ impl Run<'_, '_> {
         }
         let outcome = self.check(step, plan).and_then(|()| {
             let since = now_millis();
-            let mut sent = send(self.session.mochi, step);
+            let mut step = Cow::Borrowed(step);
+            let mut sent = send(self.session.mochi, &step);
             if plan.is_undo
                 && let Err(Setback::NoTrash(_)) = sent
             {
                 result.archived_instead = true;
-                sent = send(self.session.mochi, &archiving(step));
+                step = Cow::Owned(archiving(&step));
+                sent = send(self.session.mochi, &step);
             }
             match sent {
-                Err(Setback::Failed(failure)) => self.recover(step, failure, since),
+                Err(Setback::Failed(failure)) => self.recover(&step, failure, since),
                 sent => Ok(sent?),
             }
         });

@@ -87,8 +87,13 @@ impl Mirror {
             let is_first = status.as_of.is_none() && need != Need::Hint;
             failure = self.wait(session, if is_first { FIRST_WAIT } else { WAIT })?;
         }
-        let contents = self.contents.lock().unwrap_or_else(PoisonError::into_inner);
-        View::new(contents, &self.file, &session.policy, failure)
+        View::new(self.contents(), &self.file, &session.policy, failure)
+    }
+
+    /// Loads the file into memory. If that fails, the first search tries again and says why.
+    pub fn load(&self) {
+        let mut contents = self.contents();
+        let _ = self.file.read(|db| contents.catch_up(db));
     }
 
     /// Takes in one of our own writes. If that fails, the next refresh makes up for it.
@@ -105,6 +110,10 @@ impl Mirror {
         let sql = "select 1 from objects where kind = ? and id = ? and first_seen_at < ?";
         let key = (Card::COLLECTION, card.as_str(), before);
         self.file.read(|db| db.prepare_cached(sql)?.exists(key)).unwrap_or(false)
+    }
+
+    fn contents(&self) -> MutexGuard<'_, Contents> {
+        self.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn refresh_state(&self) -> MutexGuard<'_, Refresh> {

@@ -1,13 +1,14 @@
 //! Reading the whole account into the mirror. A scan that is cut short goes on where it stopped.
 
-use std::collections::HashSet;
-
 use cardwright_core::Result;
 use cardwright_core::system::now_millis;
 use serde::Serialize;
 
 use super::database::{self, Database};
-use crate::api::{Api, Card, Deck, LARGEST_PAGE, Object, Template};
+use crate::api::{Api, Card, Deck, Id, LARGEST_PAGE, Object, Template};
+
+/// More cards than this that a scan does not meet were deleted, and not just passed over.
+const MOST_PASSED_OVER: usize = 25;
 
 pub fn run(api: &Api, file: &Database) -> Result<()> {
     let status = file.read(database::status)?;
@@ -18,12 +19,12 @@ pub fn run(api: &Api, file: &Database) -> Result<()> {
         && copy_cards(api, file, Some(bookmark))?
     {
         // Its first pages may be old, so it counts as no fresher than its start.
-        return finish(file, began, began);
+        return finish(api, file, began, began);
     }
     let began = now_millis();
     file.write(|db| db.execute("update status set scan_began = ?, bookmark = null", [began]))?;
     copy_cards(api, file, None)?;
-    finish(file, began, now_millis())
+    finish(api, file, began, now_millis())
 }
 
 fn copy_all<T: Object + Serialize>(api: &Api, file: &Database) -> Result<()> {
@@ -36,28 +37,44 @@ fn copy_all<T: Object + Serialize>(api: &Api, file: &Database) -> Result<()> {
 }
 
 /// False if Mochi no longer honours the bookmark to start from.
-fn copy_cards(api: &Api, file: &Database, mut bookmark: Option<String>) -> Result<bool> {
-    let mut followed = HashSet::new();
-    loop {
-        let is_resuming = followed.is_empty() && bookmark.is_some();
-        let asked_at = file.read(database::status)?.revision;
-        let page = match api.card_page(None, LARGEST_PAGE, bookmark.as_deref()) {
+fn copy_cards(api: &Api, file: &Database, bookmark: Option<String>) -> Result<bool> {
+    let mut is_resuming = bookmark.is_some();
+    let mut asked_at = file.read(database::status)?.revision;
+    for page in api.card_pages(None, LARGEST_PAGE, bookmark) {
+        let page = match page {
             Ok(page) if is_resuming && page.items.is_empty() => return Ok(false),
             Err(failure) if is_resuming && !failure.is_outage() => return Ok(false),
             outcome => outcome?,
         };
-        bookmark = page.next.filter(|next| followed.insert(next.clone()));
-        file.write(|db| {
+        is_resuming = false;
+        asked_at = file.write(|db| {
             database::put(db, &page.items, asked_at)?;
-            db.execute("update status set bookmark = ?", [&bookmark])
+            db.execute("update status set bookmark = ?", [&page.next])?;
+            Ok(database::status(db)?.revision)
         })?;
-        if bookmark.is_none() {
-            return Ok(true);
-        }
     }
+    Ok(true)
 }
 
-fn finish(file: &Database, began: i64, fresh_from: i64) -> Result<()> {
+/// A change made during a scan can shift a card onto a page that was already read.
+fn copy_passed_over(api: &Api, file: &Database, began: i64) -> Result<()> {
+    let sql = "select id from objects where kind = ? and seen_at < ? and json is not null";
+    let unmet: Vec<String> = file.read(|db| {
+        db.prepare(sql)?.query_map((Card::COLLECTION, began), |row| row.get(0))?.collect()
+    })?;
+    if unmet.len() <= MOST_PASSED_OVER {
+        for id in unmet.iter().filter_map(|id| Id::parse(id)) {
+            let asked_at = file.read(database::status)?.revision;
+            if let Ok(Some(card)) = api.get::<Card>(&id) {
+                file.write(|db| database::put(db, std::slice::from_ref(&card), asked_at))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn finish(api: &Api, file: &Database, began: i64, fresh_from: i64) -> Result<()> {
+    copy_passed_over(api, file, began)?;
     file.write(|db| {
         database::sweep::<Card>(db, began)?;
         // If the file was replaced meanwhile, this one has not seen the whole scan.

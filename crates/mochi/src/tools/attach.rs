@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::edit::shown_through;
 use super::outcome::{apply_or_hold, single};
 use crate::Mochi;
 use crate::api::{CardState, Id, Template, field_text};
@@ -49,8 +50,8 @@ fn attach_file(mochi: &Mochi, call: &Call, attach: Attach) -> Result<Reply> {
     let card = session.card(&attach.card_id)?;
     let mut after = card.state.clone();
     if !after.text().contains(&markup) {
-        match session.template_of(&after)? {
-            Some(template) => show_in_field(&mut after, &template, attach.field, &markup)?,
+        match shown_through(&card, session.template_of(&after)?.as_ref())? {
+            Some(template) => show_in_field(&mut after, template, attach.field, &markup)?,
             None => show_on_side(&mut after, attach.side, &markup)?,
         }
     }

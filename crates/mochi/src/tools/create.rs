@@ -82,7 +82,7 @@ pub fn tools() -> Vec<Tool<Mochi>> {
 
 fn preview_one(mochi: &Mochi, call: &Call, new: CreateOne) -> Result<Reply> {
     let mut session = Session::planning(mochi, call)?;
-    let target = Target::find(&mut session, &new.destination, new.card.fields.is_some())?;
+    let target = Target::find(&mut session, &new.destination, new.card.has_fields())?;
     let state = target.card(new.card, &[])?;
     let summary = format!("Add a card to '{}'", target.label);
     let mut shown = json!({"preview": format!("{summary}:\n{}", target.show(&state))});
@@ -96,7 +96,7 @@ fn preview_one(mochi: &Mochi, call: &Call, new: CreateOne) -> Result<Reply> {
 
 fn preview_many(mochi: &Mochi, call: &Call, new: CreateMany) -> Result<Reply> {
     let mut session = Session::planning(mochi, call)?;
-    let has_fields = new.cards.iter().any(|card| card.fields.is_some());
+    let has_fields = new.cards.iter().any(NewCard::has_fields);
     let target = Target::find(&mut session, &new.destination, has_fields)?;
     let shared_tags = new.tags.unwrap_or_default();
     let states = new.cards.into_iter().zip(1..).map(|(card, number): (_, usize)| {
@@ -150,6 +150,12 @@ fn similar_to(session: &mut Session, cards: &[CardState], shown: &mut Value) -> 
     cards.iter().map(similar).collect()
 }
 
+impl NewCard {
+    fn has_fields(&self) -> bool {
+        self.fields.as_ref().is_some_and(|fields| !fields.is_empty())
+    }
+}
+
 impl Target {
     fn find(session: &mut Session, destination: &Destination, has_fields: bool) -> Result<Self> {
         let node = match (&destination.deck_id, &destination.deck) {
@@ -174,8 +180,9 @@ impl Target {
 
     fn card(&self, new: NewCard, shared_tags: &[String]) -> Result<CardState> {
         let mut card = CardState { deck_id: Some(self.deck.clone()), ..CardState::default() };
+        let template = self.template.as_ref().filter(|_| new.has_fields());
         let content = new.content.filter(|content| !content.trim().is_empty());
-        match (content, new.fields.zip(self.template.as_ref())) {
+        match (content, new.fields.zip(template)) {
             (Some(content), None) if !self.template_was_named => card.content = content,
             (None, Some((fields, template))) => {
                 card.template_id = Some(template.id.clone());
@@ -189,7 +196,7 @@ impl Target {
                 ));
             }
         }
-        if card.content.is_empty() && card.fields.is_empty() {
+        if card.is_blank() {
             return Err(Error::invalid("The card is empty. Give content or fields."));
         }
         set_manual_tags(&mut card, &[shared_tags, &new.tags.unwrap_or_default()].concat())?;

@@ -15,7 +15,7 @@ use crate::Mochi;
 use crate::api::{Card, CardState, Id, Template, field_text};
 use crate::changes::Step;
 use crate::markdown::{sides, slots, tags};
-use crate::present;
+use crate::present::{self, add_if};
 use crate::session::Session;
 
 const DIFF_IN_A_LIST: usize = 1_500;
@@ -87,12 +87,13 @@ fn preview_one(
 ) -> Result<Reply> {
     let mut session = Session::planning(mochi, call)?;
     let edit = plan(&mut session)?;
-    let shown = json!({
+    let mut shown = json!({
         "original": present::body(&edit.card.state, edit.template.as_ref()),
         "proposed": present::body(&edit.after, edit.template.as_ref()),
         "diff": edit.difference(),
         "hasChanges": edit.has_changes(),
     });
+    add_if(&mut shown, session.decks.is_trashed(&edit.card.state), "trashed", true);
     let summary = format!("Edit card {}", edit.card.id);
     Reply::json(&joined(shown, apply::UPDATE.hold(&mut session, summary, vec![edit.step()])?))
 }
@@ -139,17 +140,12 @@ impl Edit {
     fn rewrite(session: &mut Session, rewrite: Rewrite) -> Result<Self> {
         let mut edit = Self::open(session, &rewrite.card_id)?;
         if rewrite.content != edit.after.content {
-            if let Some(template) = &edit.template {
+            if let Some(template) = shown_through(&edit.card, edit.template.as_ref())? {
                 return Err(edit.needs_fields(template, "does not show its content"));
-            } else if rewrite.content.trim().is_empty() {
-                return Err(Error::invalid(format!(
-                    "That would leave card {} empty. To remove it, use delete_card.",
-                    edit.card.id
-                )));
             }
             edit.after.content = rewrite.content;
         }
-        edit.with_tags(rewrite.tags)
+        edit.finish(rewrite.tags)
     }
 
     fn amend(session: &mut Session, amend: Amend) -> Result<Self> {
@@ -164,14 +160,11 @@ impl Edit {
             }
             _ => {}
         }
-        edit.with_tags(amend.tags)
+        edit.finish(amend.tags)
     }
 
     fn set_side(&mut self, index: usize, text: String) -> Result<()> {
-        let Some(template) = &self.template else {
-            if self.after.template_id.is_some() && !self.after.fields.is_empty() {
-                return Err(Error::invalid("This card's template is gone. Edit it in Mochi."));
-            }
+        let Some(template) = shown_through(&self.card, self.template.as_ref())? else {
             self.after.content = sides::replace(&self.after.content, index, &text)?;
             return Ok(());
         };
@@ -192,7 +185,13 @@ impl Edit {
         ))
     }
 
-    fn with_tags(mut self, tags: Option<Vec<String>>) -> Result<Self> {
+    fn finish(mut self, tags: Option<Vec<String>>) -> Result<Self> {
+        if self.after.is_blank() && !self.card.state.is_blank() {
+            return Err(Error::invalid(format!(
+                "That would leave card {} empty. To remove it, use delete_card.",
+                self.card.id
+            )));
+        }
         tags.map_or(Ok(()), |tags| set_manual_tags(&mut self.after, &tags))?;
         Ok(self)
     }
@@ -208,6 +207,20 @@ impl Edit {
     fn step(&self) -> Step {
         Step::card_becomes(&self.card, self.after.clone())
     }
+}
+
+/// The template that an edit of the card's sides must go through; none if they are its content.
+pub fn shown_through<'t>(
+    card: &Card,
+    template: Option<&'t Template>,
+) -> Result<Option<&'t Template>> {
+    if card.state.shows_fields() && template.is_none() {
+        return Err(Error::invalid(format!(
+            "The text of card {} is in the fields of a template that is missing. Edit it in Mochi.",
+            card.id
+        )));
+    }
+    Ok(template.filter(|_| card.state.shows_fields()))
 }
 
 pub fn set_fields(card: &mut CardState, template: &Template, fields: Fields) -> Result<()> {

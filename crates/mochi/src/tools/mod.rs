@@ -39,12 +39,13 @@ pub fn all() -> Vec<Tool<Mochi>> {
     subjects.into_iter().flatten().collect()
 }
 
-/// A date or a time, which is in UTC unless it says otherwise.
-fn parse_time(argument: &str, text: Option<&str>) -> Result<Option<DateTime<Utc>>> {
+/// A date or a time, which is in UTC unless it says otherwise. A date alone is taken `at` a time.
+fn parse_time(argument: &str, text: Option<&str>, at: NaiveTime) -> Result<Option<DateTime<Utc>>> {
     let Some(text) = text.map(str::trim).filter(|text| !text.is_empty()) else { return Ok(None) };
     let zoneless = || {
-        let whole_day = || text.parse().map(|day: NaiveDate| day.and_time(NaiveTime::MIN));
-        let to_the_minute = || NaiveDateTime::parse_from_str(text, "%Y-%m-%dT%H:%M");
+        let text = text.replacen(' ', "T", 1);
+        let whole_day = || text.parse().map(|day: NaiveDate| day.and_time(at));
+        let to_the_minute = || NaiveDateTime::parse_from_str(&text, "%Y-%m-%dT%H:%M");
         text.parse().or_else(|_| to_the_minute()).or_else(|_| whole_day()).map(|it| it.and_utc())
     };
     text.parse().or_else(|_| zoneless()).map(Some).map_err(|_| {

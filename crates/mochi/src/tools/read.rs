@@ -1,10 +1,8 @@
 //! Reading cards and templates straight from Mochi.
 
-use std::collections::HashSet;
-
-use cardwright_core::Result;
+use cardwright_core::{Error, Result};
 use cardwright_server::{Call, Effect, NoArguments, Reply, Tool};
-use chrono::SecondsFormat;
+use chrono::{NaiveTime, SecondsFormat};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -19,6 +17,8 @@ use crate::session::Session;
 
 /// `get_deck` stops at the first page that brings it to this many, to fit a client's result limit.
 const DECK_OVERVIEW: usize = 300;
+/// Cards fall due at the person's own midnight, which in the west comes after midnight in UTC.
+const NOON: NaiveTime = NaiveTime::from_hms_opt(12, 0, 0).unwrap();
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -89,16 +89,20 @@ fn get_card(mochi: &Mochi, call: &Call, OneCard { card_id }: OneCard) -> Result<
 fn get_cards(mochi: &Mochi, call: &Call, ManyCards { card_ids }: ManyCards) -> Result<Reply> {
     let mut session = Session::reading(mochi, call)?;
     session.read_ahead(&card_ids.iter().filter_map(|id| Id::parse(id)).collect::<Vec<_>>())?;
-    let (mut cards, mut missing) = (Vec::new(), Vec::new());
+    let (mut cards, mut missing, mut failed) = (Vec::new(), Vec::new(), Vec::new());
     for given in card_ids {
         session.advance("Reading cards")?;
-        match Id::parse(&given).map_or(Ok(None), |id| session.find_card(&id))? {
-            Some(card) => cards.push(in_full(&mut session, &card)?),
-            None => missing.push(given),
+        match Id::parse(&given).map_or(Ok(Ok(None)), |id| session.try_card(&id))? {
+            Ok(Some(card)) => cards.push(in_full(&mut session, &card)?),
+            Ok(None) => missing.push(given),
+            Err(failure) => {
+                failed.push(json!({"cardId": given, "error": Error::from(failure).message}));
+            }
         }
     }
     let mut shown = json!({"cards": cards});
     add_if(&mut shown, !missing.is_empty(), "notFound", missing);
+    add_if(&mut shown, !failed.is_empty(), "failed", failed);
     Reply::json(&shown)
 }
 
@@ -125,8 +129,8 @@ fn list_cards_page(mochi: &Mochi, call: &Call, paging: Paging) -> Result<Reply> 
     let bookmark = paging.bookmark.filter(|bookmark| !bookmark.is_empty());
     let size = paging.page_size.unwrap_or(50);
     let page = gather(&mut session, deck.transpose()?.as_ref(), size, bookmark, 1)?;
-    let mut shown = json!({"cards": rows(&mut session, &page.items)?});
-    shown["hasMore"] = json!(page.next.is_some());
+    let rows = page.items.iter().map(|card| row(&mut session, card)).collect::<Result<Vec<_>>>()?;
+    let mut shown = json!({"cards": rows, "hasMore": page.next.is_some()});
     add_if(&mut shown, page.next.is_some(), "bookmark", page.next);
     Reply::json(&shown)
 }
@@ -139,26 +143,26 @@ fn gather(
     bookmark: Option<String>,
     enough: usize,
 ) -> Result<Page<Card>> {
-    let mut gathered = Page { items: Vec::new(), next: bookmark };
-    let (mut ids, mut bookmarks) = (HashSet::new(), HashSet::new());
-    loop {
-        let page = session.mochi.api.card_page(deck, size, gathered.next.as_deref())?;
-        gathered.next = page.next.filter(|next| bookmarks.insert(next.clone()));
+    let mut gathered = Page { items: Vec::new(), next: None };
+    for page in session.mochi.api.card_pages(deck, size, bookmark) {
+        let page = page?;
+        gathered.next = page.next;
         for card in page.items {
             session.meet(card.state.deck_id.as_ref())?;
-            if session.decks.shows(&card.state) && ids.insert(card.id.clone()) {
+            if session.decks.shows(&card.state) {
                 gathered.items.push(card);
             }
         }
         if gathered.items.len() >= enough || gathered.next.is_none() {
-            return Ok(gathered);
+            break;
         }
         session.advance("Reading cards")?;
     }
+    Ok(gathered)
 }
 
 fn get_due_cards(mochi: &Mochi, call: &Call, due: Due) -> Result<Reply> {
-    let date = parse_time("date", due.date.as_deref())?;
+    let date = parse_time("date", due.date.as_deref(), NOON)?;
     let date = date.map(|date| date.to_rfc3339_opts(SecondsFormat::Millis, true));
     let mut session = Session::reading(mochi, call)?;
     let decks = session.every_deck()?;
@@ -172,7 +176,7 @@ fn get_due_cards(mochi: &Mochi, call: &Call, due: Due) -> Result<Reply> {
         let is_in_scope = scope.as_ref().is_none_or(|ids| deck.is_some_and(|id| ids.contains(id)));
         decks.shows(&card.state) && !is_archived && is_in_scope
     });
-    cards.sort_by(|one, other| (&one.due, &one.id).cmp(&(&other.due, &other.id)));
+    cards.sort_by_cached_key(|card| (card.due.is_none(), card.due.clone(), card.id.clone()));
     let page = cards.iter().skip(due.offset.unwrap_or(0)).take(due.limit.unwrap_or(20));
     let shown = page.map(|card| Ok(joined(row(&mut session, card)?, json!({"due": card.due}))));
     Reply::json(&json!({"cards": shown.collect::<Result<Vec<_>>>()?, "totalDue": cards.len()}))
@@ -196,8 +200,4 @@ fn in_full(session: &mut Session, card: &Card) -> Result<Value> {
 
 fn row(session: &mut Session, card: &Card) -> Result<Value> {
     Ok(present::row(card, session.template_of(&card.state)?.as_ref()))
-}
-
-fn rows(session: &mut Session, cards: &[Card]) -> Result<Vec<Value>> {
-    cards.iter().map(|card| row(session, card)).collect()
 }

@@ -6,6 +6,7 @@ use cardwright_core::Result;
 use cardwright_core::names::fold;
 use cardwright_core::system::iso_time;
 use cardwright_server::{Call, Effect, Reply, Tool};
+use chrono::NaiveTime;
 use memchr::memmem::Finder;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -54,7 +55,7 @@ pub fn tools() -> Vec<Tool<Mochi>> {
 
 fn search_cards(mochi: &Mochi, call: &Call, search: Search) -> Result<Reply> {
     let millis = |name, text: &Option<String>| -> Result<_> {
-        Ok(parse_time(name, text.as_deref())?.map(|time| time.timestamp_millis()))
+        Ok(parse_time(name, text.as_deref(), NaiveTime::MIN)?.map(|time| time.timestamp_millis()))
     };
     let after = millis("createdAfter", &search.created_after)?;
     let before = millis("createdBefore", &search.created_before)?;
