@@ -1,20 +1,21 @@
 //! Tells a weak group of cards from an unlucky one.
 //!
 //! Scores are in standard deviations, from a likelihood ratio. A card that is failed comes back
-//! sooner and is often failed again, so reviews are not independent: each score is scaled down by
-//! how much the failures cluster in single cards. One leech then cannot condemn its deck.
+//! sooner and is often failed again, so only its first few reviews in a period count as evidence.
+//! A leech then cannot condemn its deck.
 
 use serde::Serialize;
 
 use super::recall::{Recall, Tally};
 
+const REVIEWS_PER_CARD: u64 = 3;
 const FEWEST_REVIEWS: u64 = 20;
 /// A smaller loss of retention is not worth reporting, however certain it is.
 const LEAST_LOSS: f64 = 0.05;
-/// The correlation that is assumed at the least between two reviews of one card.
-const LIKENESS: f64 = 0.1;
-/// Bounds the chance that any of the groups in one list is reported by luck.
-const FALSE_ALARMS: f64 = 0.05;
+/// Added to the bar for a fall, as the period before may have been lucky rather than usual.
+const FALL_MARGIN: f64 = 0.55;
+/// Once retention is surely low, less is needed to say that this is new.
+const FALL_WHEN_LOW: f64 = 1.65;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -23,92 +24,91 @@ pub enum Problem {
     Low,
 }
 
-/// The reviews of a group of cards.
+/// The reviews of a card, or of a group of cards.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Sample {
     pub recall: Recall,
-    /// How many of this period's reviews would be passed at the desired retention.
+    evidence: Recall,
+    /// How much of this period's evidence would be passes at the desired retention.
     aimed: f64,
-    /// Sums over cards of failed², failed × reviews and reviews², in this period.
-    moments: [u64; 3],
 }
 
 impl Sample {
-    pub fn of_card(recall: Recall, desired_retention: f64) -> Self {
-        let Tally { reviews, failed } = recall.now;
-        let moments = [failed * failed, failed * reviews, reviews * reviews];
-        Self { recall, aimed: desired_retention * reviews as f64, moments }
+    /// Takes one card's reviews, oldest first, into the period that `period` picks.
+    pub fn count(&mut self, period: fn(&mut Recall) -> &mut Tally, failed: bool) {
+        let review = Tally { reviews: 1, failed: failed.into() };
+        let (all, evidence) = (period(&mut self.recall), period(&mut self.evidence));
+        *all = *all + review;
+        if evidence.reviews < REVIEWS_PER_CARD {
+            *evidence = *evidence + review;
+        }
+    }
+
+    pub fn aiming_at(self, desired_retention: f64) -> Self {
+        Self { aimed: desired_retention * self.evidence.now.reviews as f64, ..self }
     }
 
     pub fn include(&mut self, other: &Self) {
         self.recall = self.recall + other.recall;
+        self.evidence = self.evidence + other.evidence;
         self.aimed += other.aimed;
-        self.moments = std::array::from_fn(|index| self.moments[index] + other.moments[index]);
     }
 
     pub fn without(&self, part: &Self) -> Self {
-        let Recall { now, previous } = self.recall;
+        let less = |whole: Recall, part: Recall| Recall {
+            now: whole.now - part.now,
+            previous: whole.previous - part.previous,
+        };
         Self {
-            recall: Recall {
-                now: now - part.recall.now,
-                previous: previous - part.recall.previous,
-            },
+            recall: less(self.recall, part.recall),
+            evidence: less(self.evidence, part.evidence),
             aimed: self.aimed - part.aimed,
-            moments: std::array::from_fn(|index| self.moments[index] - part.moments[index]),
         }
     }
 
     /// What is wrong, if a score reaches `bar`, and the loss that is sure despite sampling error.
     pub fn problem(&self, bar: f64) -> Option<(Problem, f64)> {
-        let Recall { now, previous } = self.recall;
+        let Recall { now, previous } = self.evidence;
         let retention = now.retention().filter(|_| now.reviews >= FEWEST_REVIEWS)?;
-        let error = (self.clustering() * retention * (1.0 - retention) / now.reviews as f64).sqrt();
+        let error = (retention * (1.0 - retention) / now.reviews as f64).sqrt();
         let sure_loss = |baseline: f64| baseline - retention - 2.0 * error;
 
-        let before = previous.retention().filter(|before| before - retention >= LEAST_LOSS);
+        // The figures that are shown must bear out what the evidence says.
+        let shown = self.recall.now.retention()?;
         let aim = self.aimed / now.reviews as f64;
-        let floor = aim - LEAST_LOSS;
-        let is_low = retention < floor && self.score(deviance(now, floor)) >= bar;
-        // Once retention is surely low, less is needed to say that this is new.
-        match before.filter(|_| self.score_below(previous) >= if is_low { 2.0 } else { bar }) {
+        let is_low = aim - retention.max(shown) > LEAST_LOSS && deviance(now, aim).sqrt() >= bar;
+        let before = previous.retention().filter(|before| {
+            before - retention >= LEAST_LOSS
+                && self.recall.previous.retention() >= Some(shown + LEAST_LOSS)
+                && score_below(now, previous)
+                    >= if is_low { FALL_WHEN_LOW } else { bar + FALL_MARGIN }
+        });
+        match before {
             Some(before) => Some((Problem::Fell, sure_loss(before))),
             None => is_low.then(|| (Problem::Low, sure_loss(aim))),
         }
     }
 
     /// How surely this period's retention lies below that of `other`.
-    pub fn score_below(&self, other: Tally) -> f64 {
-        let now = self.recall.now;
-        match (now.retention(), other.retention(), (now + other).retention()) {
-            (Some(ours), Some(theirs), Some(both)) if ours < theirs => {
-                self.score(deviance(now, both) + deviance(other, both))
-            }
-            _ => 0.0,
-        }
-    }
-
-    fn score(&self, deviance: f64) -> f64 {
-        (deviance / self.clustering()).sqrt()
-    }
-
-    /// The variance between cards, as a multiple of what independent reviews would have.
-    fn clustering(&self) -> f64 {
-        let passed = self.recall.now.retention().unwrap_or(1.0);
-        let failed = 1.0 - passed;
-        let [ff, fr, rr] = self.moments.map(|moment| moment as f64);
-        let independent = self.recall.now.reviews as f64 * passed * failed;
-        let observed = ff - 2.0 * failed * fr + failed * failed * rr;
-        // A few cards that are all failed alike vary little, yet say no more than a few cards can.
-        let repeats = rr / self.recall.now.reviews.max(1) as f64 - 1.0;
-        let least = 1.0 + LIKENESS * repeats.max(0.0);
-        if independent > 0.0 { (observed / independent).max(least) } else { least }
+    pub fn score_below(&self, other: &Self) -> f64 {
+        score_below(self.evidence.now, other.evidence.now)
     }
 }
 
-/// The score that a group must reach when so many are looked at.
+fn score_below(ours: Tally, theirs: Tally) -> f64 {
+    match (ours.retention(), theirs.retention(), (ours + theirs).retention()) {
+        (Some(one), Some(other), Some(both)) if one < other => {
+            (deviance(ours, both) + deviance(theirs, both)).max(0.0).sqrt()
+        }
+        _ => 0.0,
+    }
+}
+
+/// The score that a group must reach when so many are looked at. If all were just at their aim,
+/// about one list in twenty would still name one.
 pub fn bar_among<'a>(samples: impl Iterator<Item = &'a Sample>) -> f64 {
-    let tested = samples.filter(|sample| sample.recall.now.reviews >= FEWEST_REVIEWS).count();
-    (2.0 * (tested.max(10) as f64 / FALSE_ALARMS).ln()).sqrt()
+    let tested = samples.filter(|sample| sample.evidence.now.reviews >= FEWEST_REVIEWS).count();
+    (2.0 * (tested.max(10) as f64 / 0.3).ln()).sqrt()
 }
 
 /// Twice the log of how much likelier the tally is at its own retention than at this one.
@@ -130,10 +130,11 @@ mod tests {
     fn sample(groups: &[(usize, [u64; 4])]) -> Sample {
         let mut sample = Sample::default();
         for &(cards, [reviews, failed, earlier_reviews, earlier_failed]) in groups {
-            let now = Tally { reviews, failed };
-            let previous = Tally { reviews: earlier_reviews, failed: earlier_failed };
-            (0..cards)
-                .for_each(|_| sample.include(&Sample::of_card(Recall { now, previous }, 0.9)));
+            let mut card = Sample::default();
+            (0..reviews).for_each(|n| card.count(|it| &mut it.now, n < failed));
+            (0..earlier_reviews)
+                .for_each(|n| card.count(|it| &mut it.previous, n < earlier_failed));
+            (0..cards).for_each(|_| sample.include(&card.aiming_at(0.9)));
         }
         sample
     }
@@ -180,7 +181,7 @@ mod tests {
                 .map(|(cards, [a, b, c, d])| (cards, [a + b, b, c + d, d]))
                 .collect();
             let sample = sample(&groups);
-            prop_assert!(sample.score_below(sample.recall.previous).is_finite());
+            prop_assert!(score_below(sample.recall.now, sample.recall.previous).is_finite());
             prop_assert!(sample.problem(0.0).is_none_or(|(_, loss)| loss.is_finite()));
         }
     }

@@ -71,7 +71,7 @@ fn get_weak_spots(session: &Session, arguments: Arguments) -> Result<Reply> {
     session.today()?;
     let table = session.mirrored::<CardTable>()?;
     let scope = Scope::of(session, &table, crate::study::named(&deck))?;
-    let recalls = Log::with(session, 2 * days, |log| recall_by_card(log, &scope, days))?;
+    let samples = Log::with(session, 2 * days, |log| sample_by_card(log, &scope, days))?;
     let (decks, tags) = (session.decks()?, session.mirrored::<TagTable>()?);
     let presets = Presets::load(session)?;
 
@@ -79,8 +79,8 @@ fn get_weak_spots(session: &Session, arguments: Arguments) -> Result<Reply> {
     let mut by_deck: FxHashMap<DeckId, Sample> = FxHashMap::default();
     let mut by_tags: FxHashMap<&str, Sample> = FxHashMap::default();
     for card in &scope.cards {
-        let Some(recall) = recalls.get(&card.id) else { continue };
-        let sample = Sample::of_card(*recall, presets.aim(card.home));
+        let Some(sample) = samples.get(&card.id) else { continue };
+        let sample = sample.aiming_at(presets.aim(card.home));
         by_deck.entry(card.home).or_default().include(&sample);
         if let Some(note) = tags.by_id(card.note_id.0) {
             by_tags.entry(&note.tags).or_default().include(&sample);
@@ -101,7 +101,7 @@ fn get_weak_spots(session: &Session, arguments: Arguments) -> Result<Reply> {
     let (leech_count, leeches) = leeches::find(session, &scope, &presets, limit)?;
     Reply::json(&WeakSpots {
         days,
-        overall: recalls.values().fold(Recall::default(), |sum, recall| sum + *recall),
+        overall: samples.values().fold(Recall::default(), |sum, card| sum + card.recall),
         decks: deck_tree.weakest(limit, true),
         tags: tag_tree.weakest(limit, false),
         leech_count,
@@ -109,16 +109,16 @@ fn get_weak_spots(session: &Session, arguments: Arguments) -> Result<Reply> {
     })
 }
 
-fn recall_by_card(log: &Log, scope: &Scope, days: usize) -> FxHashMap<CardId, Recall> {
+fn sample_by_card(log: &Log, scope: &Scope, days: usize) -> FxHashMap<CardId, Sample> {
     let tests = |period| scope.answers(log.during(period)).filter(|review| review.tests_memory());
-    let mut recalls: FxHashMap<CardId, Recall> = FxHashMap::default();
+    let mut samples: FxHashMap<CardId, Sample> = FxHashMap::default();
     for review in tests(0..days) {
-        recalls.entry(review.card).or_default().now.count(review);
+        samples.entry(review.card).or_default().count(|it| &mut it.now, review.is_failed());
     }
     for review in tests(days..2 * days) {
-        recalls.entry(review.card).or_default().previous.count(review);
+        samples.entry(review.card).or_default().count(|it| &mut it.previous, review.is_failed());
     }
-    recalls
+    samples
 }
 
 /// A name and those above it.
@@ -178,8 +178,7 @@ impl<'a> Tree<'a> {
                 pending.extend(parts);
             } else {
                 is_named[index] = true;
-                let is_worse =
-                    |part: &Sample| part.score_below(whole.without(part).recall.now) >= bar;
+                let is_worse = |part: &Sample| part.score_below(&whole.without(part)) >= bar;
                 pending.extend(parts.iter().filter(|&&part| is_worse(weak[part].1)));
             }
         }
@@ -204,5 +203,5 @@ fn is_explained<'a>(
     let mut together = Sample::default();
     parts.iter().for_each(|part| together.include(part));
     let rest = whole.without(&together);
-    together.score_below(rest.recall.now) >= DISTINCT && rest.problem(1.0).is_none()
+    together.score_below(&rest) >= DISTINCT && rest.problem(0.0).is_none()
 }
