@@ -54,6 +54,12 @@ def test_repairs_are_reported(client):
         assert "Escaped <int>" in str(reply) and ":: in code" in str(reply)
 
 
+def test_a_repair_that_a_whole_batch_needs_is_reported_once(client):
+    notes = [{"front": f"Vec<T> {number}", "back": "x"} for number in range(50)]
+    [notice] = client.call("create_notes", notes=notes)["notices"]
+    assert notice.startswith("Notes 1, 2, 3") and "40 more: Front: Escaped <T>" in notice
+
+
 def test_broken_and_active_content_is_refused(client):
     for model_name, fields, cause in [
         ("Basic", {"Front": "Capital?", "Back": "{{c1::Lima}}"}, "raw braces"),

@@ -49,6 +49,39 @@ def test_a_package_is_previewed_imported_undone_and_brought_back(client, collect
     collection.check_database()
 
 
+def test_imports_and_type_edits_reach_another_device_without_a_full_sync(
+    client, collection, new_collection, package, sync_server
+):
+    phone = new_collection()
+    sync_server.upload(collection)
+    sync_server.download(phone)
+
+    def sync():
+        sync_server.sync(collection)
+        sync_server.sync(phone)
+        assert cards(phone) == cards(collection)
+
+    for _ in range(2):
+        result = client.call("import_file", path=package)
+        sync()
+        assert cards(phone)[0] == ("one", "Shared", False)
+        client.call("undo_change", change_id=result["change_id"])
+        sync()
+    client.call("update_note_type", model_name="Basic", rename_fields={"Back": "Reply"})
+    sync()
+
+
+def test_cards_in_a_filtered_deck_arrive_at_home(client, collection, new_collection, tmp_path):
+    with new_collection().open() as col:
+        add_note(col, "borrowed", "x", deck="Home")
+        col.sched.rebuild_filtered_deck(col.decks.new_filtered("Cram"))
+        assert col.find_cards("deck:Cram")
+        path = export(col, tmp_path / "cram.apkg")
+    client.call("import_file", path=path)
+    assert cards(collection) == [("borrowed", "Home", False)]
+    assert [deck["name"] for deck in client.call("list_decks")] == ["Default", "Home"]
+
+
 def test_nothing_that_is_there_changes(client, collection, new_collection, tmp_path):
     collection.add_note("old", "mine", deck="Shared", notetype="Basic (optional reversed card)")
     (collection.media_folder / "a.png").write_bytes(png(3))

@@ -9,6 +9,7 @@ use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, html};
 use regex::Regex;
 
 use super::maths;
+use super::spans::enclosed;
 
 /// A noncharacter, so that no text holds it. Two of them surround the number of a part set aside.
 const MARKER: char = '\u{fdd0}';
@@ -17,13 +18,17 @@ const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHRO
 const TABLE: &str =
     r#"<table border="1" cellpadding="4" style="border-collapse:collapse;margin:auto">"#;
 
-static LITERAL: LazyLock<Regex> = LazyLock::new(|| {
-    let elements =
-        ["script", "style", "pre", "code"].map(|name| format!(r"<{name}[ >].*?</{name}>"));
-    // Sounds; products such as 2*3*4; approximations such as ~5; what would be a link definition.
-    let others = r"\[sound:[^\]\n]+\]|[0-9]\*+[0-9][0-9*]*|~[0-9]|\]:";
-    Regex::new(&format!("(?s){}|{others}", elements.join("|"))).expect("a valid pattern")
-});
+const VERBATIM: [(&str, &str); 5] = [
+    ("<script", "</script>"),
+    ("<style", "</style>"),
+    ("<pre", "</pre>"),
+    ("<code", "</code>"),
+    ("[sound:", "]"),
+];
+
+/// Products such as 2*3*4, approximations such as ~5, and what would be a link definition.
+static LITERAL: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"[0-9]\*+[0-9][0-9*]*|~[0-9]|\]:").expect("a valid pattern"));
 /// On a line of their own, "> 5 mm", "- 3" and "1984." are answers, not a quote or a list.
 static BLOCK_SIGN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(>|[-+*_ ]+$|[-+*] |[0-9]+[.)]( |$)|#+( [a-z]|$)|[`~]{3,}[^`]*$)")
@@ -66,11 +71,13 @@ impl Aside {
         let as_written = |text: &str, span: Range<usize>| (span.clone(), text[span].to_owned());
         let as_maths = |formula: &str| formula.replace('<', "&lt;").replace('>', "&gt;");
         let text = self
-            .swap(prose, LITERAL.find_iter(prose).map(|found| as_written(prose, found.range())));
+            .swap(prose, enclosed(prose, VERBATIM).into_iter().map(|span| as_written(prose, span)));
         let text = self
             .swap(&text, maths::delimited(&text).map(|span| (span.clone(), as_maths(&text[span]))));
         let formulas = maths::between_dollars(&text);
-        self.swap(&text, formulas.into_iter().map(|(span, formula)| (span, as_maths(&formula))))
+        let text = self
+            .swap(&text, formulas.into_iter().map(|(span, formula)| (span, as_maths(&formula))));
+        self.swap(&text, LITERAL.find_iter(&text).map(|found| as_written(&text, found.range())))
     }
 }
 

@@ -1,17 +1,19 @@
 //! Tells formulas from prices and shell variables.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use super::spans::enclosed;
 
 /// The stretches in Anki's own delimiters: MathJax and LaTeX.
 pub(super) fn delimited(text: &str) -> impl Iterator<Item = Range<usize>> {
-    static DELIMITED: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?s)\\\(.*?\\\)|\\\[.*?\\\]|\[latex\].*?\[/latex\]|\[\$\$?\].*?\[/\$\$?\]";
-        Regex::new(pattern).expect("a valid pattern")
-    });
-    DELIMITED.find_iter(text).map(|found| found.range())
+    let pairs = [
+        (r"\(", r"\)"),
+        (r"\[", r"\]"),
+        ("[latex]", "[/latex]"),
+        ("[$]", "[/$]"),
+        ("[$$]", "[/$$]"),
+    ];
+    enclosed(text, pairs).into_iter()
 }
 
 /// Each well-formed `$…$` or `$$…$$`, and the same formula in MathJax's delimiters.

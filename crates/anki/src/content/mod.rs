@@ -7,6 +7,7 @@ mod markdown;
 pub mod markup;
 mod maths;
 pub mod scripts;
+mod spans;
 pub mod stored;
 #[cfg(test)]
 mod tests;

@@ -111,6 +111,7 @@ fn markdown_renders_maths_and_leaves_dollars_alone() {
         (r"$a*b*c$ and $\hat{x}_{i}+\hat{y}_{j}$", r"\(a*b*c\) and \(\hat{x}_{i}+\hat{y}_{j}\)"),
         ("$$\na<b\n$$ \\(c_1 \\\\ c_2\\)", r"\[a&lt;b\] \(c_1 \\ c_2\)"),
         ("`$HOME` or `$PWD`?", "<code>$HOME</code> or <code>$PWD</code>?"),
+        (r"\( $2*3$ \[a[0]:b\]", r"( \(2*3\) \[a[0]:b\]"),
         ("$5 for $n$th H$_2$O", r"$5 for \(n\)th H\(_2\)O"),
         ("![a cat](猫.png)", r#"<img src="猫.png" alt="a cat">"#),
     ] {

@@ -41,14 +41,14 @@ struct Input {
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
-struct Template {
-    name: Option<String>,
+pub(super) struct Template {
+    pub name: Option<String>,
     /// Front HTML, such as {{Word}}
     #[schemars(extend("x-aliases" = ["front"]))]
-    qfmt: Option<String>,
+    pub qfmt: Option<String>,
     /// Back HTML
     #[schemars(extend("x-aliases" = ["back"]))]
-    afmt: Option<String>,
+    pub afmt: Option<String>,
 }
 
 fn create_note_type(session: &Session, mut input: Input) -> Result<Plan> {

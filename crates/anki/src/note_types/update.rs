@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::create::checked_names;
+use super::create::{Template, checked_names};
 use super::templates::check_template;
 use crate::collection::plan::{Lasting, Plan};
 use crate::collection::{NoteType, Session};
@@ -54,15 +54,6 @@ struct Input {
     model_name: String,
     #[serde(flatten)]
     changes: Changes,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Template {
-    name: Option<String>,
-    #[schemars(extend("x-aliases" = ["front"]))]
-    qfmt: Option<String>,
-    #[schemars(extend("x-aliases" = ["back"]))]
-    afmt: Option<String>,
 }
 
 fn update_note_type(session: &Session, Input { model_name, changes }: Input) -> Result<Plan> {

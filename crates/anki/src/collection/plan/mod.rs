@@ -14,7 +14,7 @@ mod store;
 mod trash;
 mod verify;
 
-use cardwright_core::names::counted;
+use cardwright_core::names::{counted, some_of};
 use cardwright_core::{Error, Result};
 pub use note_type::{note_type_id, note_type_parts};
 pub use package::Package;
@@ -99,7 +99,31 @@ impl Plan {
         }
     }
 
+    /// Says once what many notes of a batch share, and cuts the rest to `most`.
     pub fn shorten_notices(&mut self, most: usize) {
+        const REPEATS: usize = 3;
+        fn parts(notice: &str) -> Option<(&str, &str, &str)> {
+            let (subject, text) = notice.split_once(": ")?;
+            let (noun, number) = subject.split_once(' ')?;
+            number.parse::<u64>().is_ok().then_some((noun, number, text))
+        }
+        let all = std::mem::take(&mut self.notices);
+        let mut sharing = rustc_hash::FxHashMap::<_, Vec<&str>>::default();
+        for (noun, number, text) in all.iter().filter_map(|notice| parts(notice)) {
+            sharing.entry((noun, text)).or_default().push(number);
+        }
+        for notice in &all {
+            match parts(notice)
+                .map(|(noun, number, text)| (noun, number, text, &sharing[&(noun, text)]))
+            {
+                Some((noun, number, text, numbers)) if numbers.len() > REPEATS => {
+                    let is_first = numbers[0] == number;
+                    self.notices
+                        .extend(is_first.then(|| format!("{noun}s {}: {text}", some_of(numbers))));
+                }
+                _ => self.notices.push(notice.clone()),
+            }
+        }
         if self.notices.len() > most {
             let more = self.notices.drain(most..).count();
             self.notices.push(format!("And {more} more notices like these."));
