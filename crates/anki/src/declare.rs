@@ -72,7 +72,7 @@ impl Declaration {
     ) -> Tool<Anki> {
         self.tool(move |anki, call, Previewable { input, preview }| {
             let session = self.session(anki)?;
-            let mut plan = handler(&session, input)?;
+            let mut plan = Plan::made_in(&session, || handler(&session, input))?;
             plan.waits |= preview == Some(true);
             Reply::json(&submit(&session, call, self.name, plan)?)
         })

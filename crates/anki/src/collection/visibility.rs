@@ -7,7 +7,7 @@ use cardwright_core::policy::Access;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mirror::BriefCard;
-use super::{DeckId, Decks, NoteId, Session};
+use super::{CardId, DeckId, Decks, NoteId, Session};
 
 /// Ordered so that a note stands as the greatest of its cards does: it is hidden if any of them
 /// is, and in the trash only if all of them are.
@@ -35,8 +35,9 @@ impl Decks {
 /// Answers for ids and mirrored rows. A `Note` or `Card` from a session has passed it already.
 pub struct Visibility {
     decks: Arc<Decks>,
-    absent_notes: FxHashSet<NoteId>,
-    trashed_cards: usize,
+    /// The notes that have a hidden or trashed card, and the cards that decide how they stand.
+    affected_notes: FxHashMap<NoteId, Standing>,
+    deciding_cards: FxHashSet<CardId>,
     /// Whether a visible note has a card in the trash, which a search must then not match.
     pub(super) has_partly_trashed: bool,
 }
@@ -45,31 +46,41 @@ impl Visibility {
     pub(super) fn of(decks: Arc<Decks>, cards: &[BriefCard]) -> Self {
         let standing = |card: &BriefCard| decks.standing(card.deck, card.home);
         let mut notes: FxHashMap<NoteId, Standing> = FxHashMap::default();
-        let mut trashed_cards = 0;
+        let (mut deciding_cards, mut has_trash) = (FxHashSet::default(), false);
         for (card, standing) in cards.iter().map(|card| (card, standing(card))) {
             if standing != Standing::Live {
                 let note = notes.entry(card.note_id).or_insert(standing);
                 *note = standing.max(*note);
-                trashed_cards += usize::from(standing == Standing::Trashed);
+                deciding_cards.insert(card.id);
+                has_trash |= standing == Standing::Trashed;
             }
         }
-        for card in cards.iter().filter(|_| trashed_cards > 0) {
+        for card in cards.iter().filter(|_| has_trash) {
             if let Some(note) = notes.get_mut(&card.note_id) {
                 *note = standing(card).max(*note);
+                deciding_cards.insert(card.id);
             }
         }
         let has_partly_trashed = notes.values().any(|note| *note == Standing::Live);
-        let absent = notes.into_iter().filter(|(_, standing)| *standing != Standing::Live);
-        let absent_notes = absent.map(|(id, _)| id).collect();
-        Self { decks, absent_notes, trashed_cards, has_partly_trashed }
+        Self { decks, affected_notes: notes, deciding_cards, has_partly_trashed }
+    }
+
+    /// Whether it is still right after a card was added, changed or removed. That is so when the
+    /// card neither had nor has to do with anything hidden or trashed.
+    pub(super) fn outlasts(&self, id: CardId, now: Option<&BriefCard>) -> bool {
+        let is_plain = |card: &BriefCard| {
+            self.decks.standing(card.deck, card.home) == Standing::Live
+                && !self.affected_notes.contains_key(&card.note_id)
+        };
+        !self.deciding_cards.contains(&id) && now.is_none_or(is_plain)
     }
 
     pub fn shows_everything(&self) -> bool {
-        self.absent_notes.is_empty() && self.trashed_cards == 0
+        self.affected_notes.is_empty()
     }
 
     pub fn shows_note(&self, id: NoteId) -> bool {
-        !self.absent_notes.contains(&id)
+        self.affected_notes.get(&id).is_none_or(|standing| *standing == Standing::Live)
     }
 
     pub fn shows_card(&self, card: &BriefCard) -> bool {
@@ -82,5 +93,79 @@ impl Visibility {
 impl Session<'_> {
     pub fn visibility(&self) -> Result<Arc<Visibility>> {
         self.mirror().visibility(&self.lease, &self.policy)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use cardwright_core::policy::{Policy, Settings};
+
+    use super::*;
+    use crate::collection::TRASH;
+    use crate::collection::decks::DeckNames;
+
+    const NOTES: i64 = 6;
+
+    fn decks() -> Arc<Decks> {
+        let folder = tempfile::tempdir().unwrap();
+        let settings = Settings { deck_denylist: vec!["Secret".into()], ..Settings::default() };
+        let policy = Arc::new(Policy::new(settings, folder.path(), false, "::"));
+        let names = ["Open", "Other", "Secret", TRASH].into_iter().zip(0..);
+        let names = DeckNames(names.map(|(name, id)| (DeckId(id), name.into(), false)).collect());
+        Arc::new(Decks::judge(&names, &policy).unwrap())
+    }
+
+    fn card(id: i64, (note, deck): (i64, i64)) -> BriefCard {
+        let (id, note_id, deck) = (CardId(id), NoteId(note), DeckId(deck));
+        BriefCard {
+            id,
+            note_id,
+            deck,
+            home: deck,
+            due: 0,
+            interval: 0,
+            lapses: 0,
+            kind: 0,
+            queue: 0,
+        }
+    }
+
+    fn answers(visibility: &Visibility, cards: &[BriefCard]) -> Vec<bool> {
+        let notes = (0..NOTES).map(|id| visibility.shows_note(NoteId(id)));
+        let overall = [visibility.shows_everything(), visibility.has_partly_trashed];
+        notes.chain(cards.iter().map(|card| visibility.shows_card(card))).chain(overall).collect()
+    }
+
+    #[test]
+    fn one_that_outlasts_changes_answers_as_a_fresh_one_does() {
+        let (decks, mut cards) = (decks(), BTreeMap::new());
+        let (mut visibility, mut kept) = (Visibility::of(decks.clone(), &[]), 0);
+        let mut state = 1_u64;
+        let mut below = |bound: i64| {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            (state >> 33) as i64 % bound
+        };
+        for _ in 0..20_000 {
+            let changed = [below(9), below(9)];
+            for id in changed {
+                // Mostly open decks, or hardly any change would be outlasted.
+                let deck = [0, 0, 0, 1, 1, 1, 2, 3][below(8) as usize];
+                match below(4) {
+                    0 => cards.remove(&id),
+                    _ => cards.insert(id, card(id, (below(NOTES), deck))),
+                };
+            }
+            let all = Vec::from_iter(cards.values().copied());
+            let fresh = Visibility::of(decks.clone(), &all);
+            if changed.iter().all(|id| visibility.outlasts(CardId(*id), cards.get(id))) {
+                assert_eq!(answers(&visibility, &all), answers(&fresh, &all), "{all:?}");
+                kept += 1;
+            } else {
+                visibility = fresh;
+            }
+        }
+        assert!(kept > 1_000, "{kept}");
     }
 }

@@ -56,12 +56,16 @@ impl Journal {
     /// Finds a waiting plan without spending its token. Needs no hold on the store.
     pub fn held<P: DeserializeOwned>(&self, token: &str) -> Result<Held<P>> {
         let token = token.trim().to_owned();
+        Ok(Held { proposal: serde_json::from_str(&self.waiting(&token)?)?, token })
+    }
+
+    fn waiting(&self, token: &str) -> Result<String> {
         let found: Option<(Option<String>, Option<ChangeId>)> = self.with(|db| {
             let sql = "select proposal, change_id from tokens where token = ? and expires_at > ?";
-            db.query_row(sql, (&token, now_millis()), |row| row.try_into()).optional()
+            db.query_row(sql, (token, now_millis()), |row| row.try_into()).optional()
         })?;
         match found {
-            Some((Some(json), _)) => Ok(Held { token, proposal: serde_json::from_str(&json)? }),
+            Some((Some(json), _)) => Ok(json),
             Some((None, change_id)) => Err(spent(change_id)),
             None => Err(Error::not_found(
                 "That token is unknown or has expired. Preview the change again for a new one.",
@@ -77,7 +81,7 @@ impl Journal {
         held: &Held<S::Plan>,
     ) -> Result<Option<Applied<S::Record>>> {
         // Another process may have used the token, or it may have expired, since it was looked up.
-        self.held::<serde::de::IgnoredAny>(&held.token)?;
+        self.waiting(&held.token)?;
         store.verify(&held.proposal.plan)?;
         let spend = "update tokens set proposal = null where token = ? and proposal is not null";
         if self.with(|db| db.execute(spend, [&held.token]))? == 0 {

@@ -6,7 +6,7 @@
 use cardwright_core::Result;
 use cardwright_core::system::random_text;
 use cardwright_engine::Lease;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 /// A reader that falls further behind than this loads its tables afresh.
@@ -47,7 +47,15 @@ pub struct Stamp {
     pub feed_end: i64,
 }
 
+/// A place in one feed. While the feed ends there, no note or card has been written since.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bookmark(String, i64);
+
 impl Stamp {
+    pub fn bookmark(&self) -> Option<Bookmark> {
+        Some(Bookmark(self.opening.clone()?, self.feed_end))
+    }
+
     /// Whether nothing was written since `earlier`, as far as can be told without its feed.
     pub fn continues(&self, earlier: &Self) -> bool {
         let reopened = self.opening.is_some() && earlier.opening.is_some();

@@ -12,12 +12,12 @@ use cardwright_core::Result;
 use cardwright_core::policy::Policy;
 use cardwright_engine::Lease;
 pub use feed::Source;
-pub(super) use feed::Stamp;
+pub(super) use feed::{Bookmark, Stamp};
 pub use rows::{Row, Rows, changed_rows, scan_rows};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::decks::DeckNames;
-use super::{Decks, Visibility};
+use super::{CardId, Decks, Visibility};
 
 /// Past this many changed rows, loading a table afresh is about as quick as patching it.
 const MOST_PATCHED_ROWS: usize = 50_000;
@@ -49,7 +49,8 @@ pub(super) struct Mirror {
     has_searched: bool,
     tables: FxHashMap<TypeId, Kept>,
     decks: Option<Arc<Decks>>,
-    visibility: Option<Arc<Visibility>>,
+    /// With the cards that have changed since it was last found to be right.
+    visibility: Option<(Arc<Visibility>, Vec<i64>)>,
 }
 
 impl Mirror {
@@ -96,7 +97,12 @@ impl Mirror {
             });
             match source {
                 Source::Decks => (self.decks, self.visibility) = (None, None),
-                Source::Cards => self.visibility = None,
+                Source::Cards => {
+                    self.visibility.take_if(|(_, stale)| {
+                        stale.extend(ids);
+                        stale.len() > MOST_PATCHED_ROWS
+                    });
+                }
                 _ => {}
             }
         }
@@ -134,11 +140,22 @@ impl Mirror {
 
     pub fn visibility(&mut self, lease: &Lease, policy: &Arc<Policy>) -> Result<Arc<Visibility>> {
         let decks = self.decks(lease, policy)?;
-        if let Some(visibility) = &self.visibility {
+        if let Some((visibility, stale)) = &self.visibility
+            && stale.is_empty()
+        {
             return Ok(visibility.clone());
         }
+        let known = self.visibility.take();
         let cards = decks.withholds_any().then(|| self.table::<CardTable>(lease)).transpose()?;
-        let cards = cards.as_deref().map_or(&[][..], |cards| &cards[..]);
-        Ok(self.visibility.insert(Arc::new(Visibility::of(decks, cards))).clone())
+        let visibility = match (known, cards.as_deref()) {
+            (Some((known, stale)), Some(cards))
+                if stale.iter().all(|&id| known.outlasts(CardId(id), cards.by_id(id))) =>
+            {
+                known
+            }
+            (_, cards) => Arc::new(Visibility::of(decks, cards.map_or(&[], |cards| &cards[..]))),
+        };
+        self.visibility = Some((visibility.clone(), Vec::new()));
+        Ok(visibility)
     }
 }

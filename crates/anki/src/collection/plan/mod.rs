@@ -23,6 +23,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 pub use step::{NewNote, Step};
 
+use super::mirror::Bookmark;
 use super::{Card, CardId, Deck, DeckId, Note, NoteId, Session, Writable};
 
 /// A write that changes more existing notes than this waits for approval.
@@ -57,6 +58,8 @@ pub struct Plan {
     /// False once it has been stored, from when the collection may have moved on.
     #[serde(skip)]
     is_fresh: bool,
+    /// Where the feed stood before its notes and cards were read.
+    read_after: Option<Bookmark>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -77,6 +80,13 @@ pub struct Lasting {
 impl Plan {
     pub fn new(summary: impl Into<String>) -> Self {
         Self { summary: summary.into(), is_fresh: true, ..Self::default() }
+    }
+
+    /// Runs a planner that takes all its notes and cards from this session. If none is written
+    /// before the plan is applied, they then need not be read and compared again.
+    pub fn made_in(session: &Session, planner: impl FnOnce() -> Result<Self>) -> Result<Self> {
+        let read_after = session.stamp().bookmark();
+        Ok(Self { read_after, ..planner()? })
     }
 
     pub fn step(&mut self, step: Step) {

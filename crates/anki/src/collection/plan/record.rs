@@ -168,9 +168,15 @@ impl Record {
         reviews: ReviewWatch,
     ) -> Result<Self> {
         let plan = run.plan;
-        let notes = run.notes_afterwards()?;
+        let is_tagging = |step: &Step| matches!(step, Step::AddTags(..) | Step::RemoveTags(..));
+        let only_tags = plan.steps.iter().all(is_tagging);
+        let notes = if only_tags { Vec::new() } else { run.notes_afterwards()? };
         let mut record = Self {
-            notes: note_changes(&run, &notes, types)?,
+            notes: if only_tags {
+                tag_changes(&run, types)?
+            } else {
+                note_changes(&run, &notes, types)?
+            },
             cards: card_changes(&run, &notes)?,
             reviews: reviews.changes(run.transaction, plan)?,
             is_study: plan.is_study,
@@ -267,6 +273,21 @@ fn note_changes(run: &Run, after: &[Note], types: &NoteTypes) -> Result<Vec<Note
         guid,
         content,
     }));
+    Ok(changes)
+}
+
+/// Anki's tagging touches no field and generates no card, so only the tags are read back.
+fn tag_changes(run: &Run, types: &NoteTypes) -> Result<Vec<NoteChange>> {
+    let ids = Vec::from_iter(run.plan.notes.iter().map(|note| note.id));
+    let sql = "select id, tags from notes where id in (select value from json_each(?)) order by id";
+    let mut changes = Vec::new();
+    for (id, tags) in run.transaction.query::<(NoteId, String)>(sql, &[id_list(&ids)])? {
+        if let Some(Note { content: before, .. }) = note::among(&run.plan.notes, id) {
+            let tags = note::split_tags(&tags).map(str::to_owned).collect();
+            let after = Content { note_type: before.note_type, fields: Vec::new(), tags };
+            changes.extend(NoteChange::between(id, before, &after, types)?);
+        }
+    }
     Ok(changes)
 }
 

@@ -13,7 +13,7 @@ use crate::collection::note::{self, read_notes};
 use crate::collection::presets::Presets;
 use crate::collection::select::all_found;
 use crate::collection::visibility::Standing;
-use crate::collection::{DeckId, Decks, Note, NoteId, Session};
+use crate::collection::{DeckId, Decks, Note, Session};
 
 impl Session<'_> {
     pub fn verify(&self, plan: &Plan) -> Result<()> {
@@ -35,10 +35,11 @@ impl Session<'_> {
 
     fn check_unchanged(&self, decks: &Decks, plan: &Plan) -> Result<()> {
         let mut changes = Vec::new();
-        let ids: Vec<NoteId> = plan.touched_notes().map(|note| note.id).collect();
-        let notes = read_notes(&self.lease, &ids)?;
+        let is_as_read = plan.read_after.is_some() && plan.read_after == self.stamp().bookmark();
+        let in_doubt = plan.touched_notes().filter(|_| !is_as_read);
+        let notes = read_notes(&self.lease, &Vec::from_iter(in_doubt.map(|note| note.id)))?;
         for planned in plan.touched_notes() {
-            let now = note::among(&notes, planned.id);
+            let now = if is_as_read { Some(planned) } else { note::among(&notes, planned.id) };
             let what = match now.filter(|note| note.standing(decks) != Standing::Hidden) {
                 None => "is gone",
                 Some(now) if now.content != planned.content => "was edited",
@@ -49,7 +50,7 @@ impl Session<'_> {
             };
             changes.push(format!("note {} {what}", planned.id));
         }
-        if changes.is_empty() {
+        if changes.is_empty() && !is_as_read {
             let ids: Vec<_> = plan.cards.iter().map(|card| card.id).collect();
             let cards = read_cards(&self.lease, &ids)?;
             let moved_on =
