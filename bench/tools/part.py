@@ -17,6 +17,7 @@ from .trial import CASES, Facts, Trial
 ROUNDS = 3
 # Seconds after which a tool gets no further runs over one transport.
 BUDGET = 0.15
+SLOW_MS = 400
 # The browser, once shown, slows whatever follows.
 LAST = ("sync", "show_in_anki")
 Timings = dict[str, dict[str, Series]]
@@ -51,17 +52,20 @@ def _on_sample(options: Options, sample: samples.Sample) -> str:
             stdio = stack.enter_context(Stdio(stage.command))
             callers = {"stdio": stdio, **dict(_other_callers(stack, stage))}
             for tool in filter(options.wants, _tools(stdio)):
+                is_slow = False
                 for way, caller in callers.items():
                     helper = stdio if isinstance(caller, Shell) else caller
                     series = timings.setdefault(tool, {})[f"{state}: {way}"] = Series()
-                    # A one-off call has nothing to warm up.
-                    while series.wants_more(ROUNDS, BUDGET, at_least=1 + (helper is caller)):
+                    # A one-off call has nothing to warm up, and a slow tool gains little by it.
+                    at_least = 1 if is_slow or helper is not caller else 2
+                    while series.wants_more(ROUNDS, BUDGET, at_least):
                         trial = Trial(tool, caller, helper, facts, folder, state == "open")
                         CASES[tool](trial)
                         if trial.reading:
                             series.runs.append(trial.reading)
                         else:
                             series.failure = "–"
+                    is_slow |= bool(series.runs) and series.ms > SLOW_MS
                 load.sample()
             memory = max(memory, machine.peak_megabytes(stdio.process.pid))
     summary = f"Peak memory after every tool: {figure(memory)} MB. {load}"
@@ -77,9 +81,9 @@ def _other_callers(stack: ExitStack, stage: Stage) -> Iterator[tuple[str, Caller
 
 def _tools(client: Stdio) -> list[str]:
     listed = {tool["name"] for tool in client.ask("tools/list")["tools"]}
-    if unmatched := listed - CASES.keys():
+    if unmatched := listed ^ CASES.keys():
         sys.exit(f"Each tool needs one case in bench/tools. See to {', '.join(sorted(unmatched))}.")
-    return sorted(filter(listed.__contains__, CASES), key=lambda tool: LAST.index(tool) if tool in LAST else -1)
+    return sorted(CASES, key=lambda tool: LAST.index(tool) if tool in LAST else -1)
 
 
 def _table(timings: Timings) -> str:
