@@ -103,9 +103,16 @@ impl<'a> Run<'a> {
                 self.write("SetDeck", json!({"card_ids": ids, "deck_id": self.deck(*deck)}))
             }
             Step::PutCards(cards) => {
+                // A card that a newer Anki has reviewed holds values that an older one drops.
+                let mut unknown = vec!["decay", "last_review_time_secs"];
+                unknown.retain(|field| !self.transaction.has_field("Card", field));
                 let messages = cards.iter().map(|card| {
                     let (deck, original_deck) = (self.deck(card.deck), self.deck(card.original_deck));
-                    Card { deck, original_deck, ..card.clone() }.message()
+                    let mut message = Card { deck, original_deck, ..card.clone() }.message();
+                    if let Value::Object(fields) = &mut message {
+                        fields.retain(|field, _| !unknown.contains(&field.as_str()));
+                    }
+                    message
                 });
                 self.write("UpdateCards", listed("cards", messages.collect()))
             }
