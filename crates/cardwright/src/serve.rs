@@ -1,6 +1,6 @@
 //! Offering a catalogue in the way that the command line asks for.
 
-use std::io;
+use std::io::{self, IsTerminal};
 
 use cardwright_core::{Context, Error, Result};
 use cardwright_server::{Call, Catalogue, Server};
@@ -19,7 +19,14 @@ pub fn run(
     match (action, options.http) {
         (Some(Action::Call { tool, arguments }), _) => Ok(call(&server, &tool, arguments)?),
         (None, Some(address)) => listen::run(server, product, address, options.allow_host),
-        (None, None) => Ok(server.serve_stdio()?),
+        (None, None) => {
+            if io::stdin().is_terminal() {
+                exit::note(
+                    "Waiting for an MCP client on stdio. To connect one, run `cardwright setup`.",
+                );
+            }
+            Ok(server.serve_stdio()?)
+        }
     }
 }
 
