@@ -3,7 +3,9 @@ import socket
 
 import pytest
 
+from support.collection import add_note
 from support.media import png, wav
+from support.snapshot import add_filtered_deck
 
 
 def encoded(data):
@@ -85,3 +87,13 @@ def test_get_media_stays_in_the_folder_and_out_of_hidden_decks(client, collectio
     assert "own media folder" in client.error(
         "add_media", path=str(collection.media_folder / "x ray.png")
     )
+
+
+def test_a_note_that_a_hidden_filtered_deck_borrows_is_guarded(client, collection):
+    (collection.media_folder / "a.png").write_bytes(png())
+    with collection.open() as col:
+        add_note(col, '<img src="a.png">', "x", deck="Open")
+        add_filtered_deck(col, "Secret", "deck:Open")
+    collection.configure(deck_denylist=["Secret"])
+    assert "not found" in client.error("get_media", name="a.png")
+    assert "deck_denylist" in client.error("update_note_type", model_name="Basic", css="x")

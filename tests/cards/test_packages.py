@@ -3,6 +3,7 @@ from anki.collection import ExportAnkiPackageOptions
 
 from support.collection import add_note, shared_deck
 from support.media import png
+from support.snapshot import add_filtered_deck
 
 
 def export(col, path):
@@ -118,6 +119,39 @@ def test_nothing_that_is_there_changes(client, collection, new_collection, tmp_p
     assert (collection.media_folder / "a.png").read_bytes() == png(3)
     [new] = client.call("search_notes", query="new")
     assert client.blocks("get_media", name=new["fields"]["Back"])[0]["bytes"] == len(png())
+
+
+@pytest.mark.parametrize("scheduling", [True, False])
+def test_an_export_holds_nothing_that_is_out_of_sight(
+    client, collection, new_collection, scheduling
+):
+    for name in ["open.png", "secret.png"]:
+        (collection.media_folder / name).write_bytes(png())
+    with collection.open() as col:
+        pictures = '<img src="open.png"><img src="secret.png">'
+        note = add_note(col, "a", pictures, deck="Top::Open", notetype="Basic (and reversed card)")
+        col.set_deck(note.card_ids()[1:], col.decks.id("Top::Open::Gone"))
+        add_note(col, "hidden", '<img src="secret.png">', deck="Top::Secret")
+        col.decks.save({**col.decks.by_name("Top"), "desc": "Secret plans"})
+        add_filtered_deck(col, "Top::Open::Cram", "card:1 -deck:Top::Secret")
+    client.apply("delete_deck", deck_name="Top::Open::Gone")
+    collection.configure(deck_allowlist=["Top::Open"])
+    path = client.call("export_deck", deck_name="Top::Open", scheduling=scheduling)["path"]
+
+    reader = new_collection()
+    reader.import_package(path)
+    assert cards(reader) == [("a", "Top::Open", False)]
+    assert [file.name for file in reader.media_folder.iterdir()] == ["open.png"]
+    with reader.open() as col:
+        decks = str(col.decks.all())
+    assert "Secret" not in decks and "Trash" not in decks
+
+
+def test_an_import_does_not_count_hidden_notes(client, collection, package):
+    client.call("import_file", path=package, deck_name="Secret")
+    collection.configure(deck_denylist=["Secret"])
+    result = client.call("import_file", path=package)
+    assert (result["imported"], result["already_present"]) == (0, 0)
 
 
 def test_the_rules_hold_for_a_package(client, collection, package):

@@ -19,6 +19,11 @@ pub(super) enum Standing {
 }
 
 impl Decks {
+    /// Whether a card that lies in `deck` and belongs to `home` hides its note.
+    pub fn hides_card(&self, deck: DeckId, home: DeckId) -> bool {
+        self.standing(deck, home) == Standing::Hidden
+    }
+
     pub(super) fn standing(&self, deck: DeckId, home: DeckId) -> Standing {
         let hidden_as_guest = deck != home && self.get(deck).is_some_and(|deck| deck.hides_guests);
         match self.get(home) {

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::table::{self, Separator};
-use super::{own_folders, paths};
+use super::{export_package, own_folders, paths};
 use crate::Anki;
 use crate::collection::search::both;
 use crate::collection::{NoteId, Session};
@@ -52,7 +52,7 @@ fn yes() -> bool {
 }
 
 fn export_deck(anki: &Anki, call: &Call, input: Input) -> Result<Reply> {
-    let session = &anki.collection.session()?;
+    let session = anki.collection.session()?;
     let decks = session.decks()?;
     let deck = decks.find(&input.deck_name)?;
     let deck_ids: Vec<String> = decks.subtree(deck).map(|deck| deck.id.to_string()).collect();
@@ -77,17 +77,11 @@ fn export_deck(anki: &Anki, call: &Call, input: Input) -> Result<Reply> {
         .could_not(&attempt)?
         .into_temp_path();
     match format {
-        FileFormat::Apkg => {
-            let options = json!({"with_scheduling": input.scheduling, "with_deck_configs": input.scheduling, "with_media": true});
-            let limit = json!({"note_ids": {"note_ids": &notes[..]}});
-            let request =
-                json!({"out_path": draft.to_string_lossy(), "options": options, "limit": limit});
-            session.lease.call::<()>("ExportAnkiPackage", request)?;
-        }
+        FileFormat::Apkg => export_package::export(session, &notes, &draft, input.scheduling)?,
         FileFormat::Csv | FileFormat::Tsv => {
             let separator =
                 if format == FileFormat::Csv { Separator::Comma } else { Separator::Tab };
-            std::fs::write(&draft, table::write(rows(session, &notes)?, separator)?)
+            std::fs::write(&draft, table::write(rows(&session, &notes)?, separator)?)
                 .could_not(&attempt)?;
         }
     }

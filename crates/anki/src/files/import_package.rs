@@ -6,38 +6,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::time::Duration;
 
 use cardwright_core::names::{counted, fold, quoted, some_of};
-use cardwright_core::system::{create_private_folder, random_text};
-use cardwright_core::{Context, Error, Result};
-use cardwright_engine::{Engine, Lease};
+use cardwright_core::system::random_text;
+use cardwright_core::{Error, Result};
+use cardwright_engine::Lease;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
 use super::import::Input;
 use super::import_table::summary;
+use super::scratch::{self, Scratch, write_package};
 use crate::Anki;
 use crate::collection::mirror::{Mirrored, changed_rows};
 use crate::collection::plan::{Package, Plan, Step, note_type_parts};
 use crate::collection::{
-    Card, DeckId, Decks, NoteId, NoteTypes, Session, id_list, original_path, split_tags,
+    Card, Decks, NoteId, NoteTypes, Session, id_list, original_path, split_tags,
 };
 use crate::content::scripts::adds_script;
 use crate::content::stored::{self, StoredNote};
 
-/// Longer than any preview lives.
-const DRAFT_LIFETIME: Duration = Duration::from_secs(3_600);
 const SAMPLE_SIZE: usize = 8;
-
-/// Lets go of its files when dropped, so that their folder can be removed.
-struct Scratch(Engine);
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        self.0.shut_down();
-    }
-}
 
 pub fn plan<'a>(
     anki: &'a Anki,
@@ -54,29 +43,21 @@ pub fn plan<'a>(
     }
     anki.collection.session()?.require_current_scheduler()?;
     let drafts = data_folder.join("imports");
-    create_private_folder(&drafts)?;
-    remove_old_drafts(&drafts);
-    let folder = tempfile::tempdir_in(&drafts).could_not("make a scratch folder")?;
-    let scratch = Scratch(Engine::create(&folder.path().join("collection.anki2"))?);
-    let scratch = &scratch.0.lease()?;
     let with_scheduling = input.scheduling.unwrap_or(true);
-    open(scratch, path, with_scheduling)?;
+    let scratch = Scratch::new(&drafts)?;
+    let scratch = &scratch.open(path, with_scheduling)?;
 
     let sources =
         scratch.query::<(NoteId, String)>("select id, guid from notes order by id", &[])?;
-    let (present, decks, types) = {
+    let (present, decks, types): (FxHashMap<String, NoteId>, _, _) = {
         let session = anki.collection.session()?;
         let guids: Vec<&String> = sources.iter().map(|(_, guid)| guid).collect();
-        let sql = "select guid from notes where guid in (select value from json_each(?))";
-        let present = session.lease.query::<(String,)>(sql, &[id_list(&guids)])?;
-        (
-            present.into_iter().map(|(guid,)| guid).collect::<FxHashSet<_>>(),
-            session.decks()?,
-            session.note_types()?,
-        )
+        let sql = "select guid, id from notes where guid in (select value from json_each(?))";
+        let present = session.lease.query::<(String, NoteId)>(sql, &[id_list(&guids)])?;
+        (present.into_iter().collect(), session.decks()?, session.note_types()?)
     };
     let (new_ids, guids): (Vec<_>, Vec<_>) =
-        sources.into_iter().filter(|(_, guid)| !present.contains(guid)).unzip();
+        sources.into_iter().filter(|(_, guid)| !present.contains_key(guid)).unzip();
     let mut package = Package {
         path: drafts.join(random_text(12)? + ".apkg"),
         with_scheduling,
@@ -92,22 +73,19 @@ pub fn plan<'a>(
         plan.notice("The package holds script, which will run inside Anki's window. Import it only from a source that the person trusts.");
     }
     if !new_ids.is_empty() {
-        let options =
-            json!({"with_scheduling": true, "with_deck_configs": true, "with_media": true});
-        let limit = json!({"note_ids": {"note_ids": new_ids}});
-        let request =
-            json!({"out_path": package.path.to_string_lossy(), "options": options, "limit": limit});
-        scratch.call::<()>("ExportAnkiPackage", request)?;
+        write_package(scratch, &new_ids, &package.path, true)?;
     }
     let sql = "select n.guid, c.ord from cards c join notes n on n.id = c.nid where c.queue = -1";
     let suspended: FxHashSet<(String, u32)> = scratch.query(sql, &[])?.into_iter().collect();
 
     let session = anki.collection.session()?;
     let mut trashed = session.trashed_notes()?;
-    trashed.retain(|note| present.contains(&note.guid));
+    trashed.retain(|note| present.contains_key(&note.guid));
     let guid_of: FxHashMap<NoteId, String> =
         trashed.into_iter().map(|note| (note.id, note.guid)).collect();
-    let (restored, skipped) = (guid_of.len(), present.len().saturating_sub(guid_of.len()));
+    let visibility = session.visibility()?;
+    let skipped = present.values().filter(|&&id| visibility.shows_note(id)).count();
+    let restored = guid_of.len();
     let shown: Vec<String> = deck_names.iter().map(|name| quoted([name])).collect();
     plan.summary = summary(new_ids.len(), restored, skipped, &shown);
     plan.answer(json!({
@@ -128,32 +106,6 @@ pub fn plan<'a>(
     Ok((session, plan))
 }
 
-fn remove_old_drafts(folder: &Path) {
-    for entry in folder.read_dir().into_iter().flatten().flatten() {
-        let age = entry
-            .metadata()
-            .and_then(|draft| draft.modified())
-            .ok()
-            .and_then(|time| time.elapsed().ok());
-        if age.is_some_and(|age| age > DRAFT_LIFETIME) {
-            let _ = std::fs::remove_file(entry.path())
-                .or_else(|_| std::fs::remove_dir_all(entry.path()));
-        }
-    }
-}
-
-fn open(scratch: &Lease, path: &Path, with_scheduling: bool) -> Result<()> {
-    // Anki would add a + to the name of an incoming type that a stock one has.
-    scratch.execute("update notetypes set name = id", &[])?;
-    scratch.call::<()>("ImportAnkiPackage", Package::request(path, with_scheduling)).map_err(|error| {
-        Error::invalid(format!("The file is not a whole Anki package. Download or export it again. Anki says: {error}"))
-    })?;
-    for (deck,) in scratch.query::<(DeckId,)>("select distinct did from cards where odid", &[])? {
-        scratch.call::<()>("EmptyFilteredDeck", json!({"did": deck}))?;
-    }
-    Ok(())
-}
-
 /// Moves the new notes' cards to decks with their final names. Gives those names, and whether a
 /// new deck's description holds script.
 fn rehouse(
@@ -162,10 +114,8 @@ fn rehouse(
     new_ids: &[NoteId],
     wanted: Option<&str>,
 ) -> Result<(BTreeSet<String>, bool)> {
-    let listed: Value = scratch.call("GetDeckNames", json!({}))?;
-    let entries = listed["entries"].as_array().into_iter().flatten();
-    let sources: Vec<(i64, &str)> =
-        entries.filter_map(|deck| Some((deck["id"].as_i64()?, deck["name"].as_str()?))).collect();
+    let listed = scratch::deck_names(scratch)?;
+    let sources: Vec<(i64, &str)> = listed.iter().map(|(id, name)| (*id, name.as_str())).collect();
     let sql = "select distinct did from cards where nid in (select value from json_each(?))";
     let used: FxHashSet<i64> =
         scratch.query::<(i64,)>(sql, &[id_list(new_ids)])?.into_iter().map(|(id,)| id).collect();
@@ -182,12 +132,12 @@ fn rehouse(
     let mut targets = BTreeMap::<String, (String, Vec<i64>)>::new();
     for &(id, name) in &sources {
         let path = original_path(name);
-        if used.contains(&id) {
+        if filled.contains(&id) {
             // Under another name, a backup of a hidden deck would be open to the assistant.
             decks.check_not_denied(path)?;
-            if path != name {
-                unsuspend(scratch, id)?;
-            }
+        }
+        if used.contains(&id) && path != name {
+            unsuspend(scratch, id)?;
         }
         if roots.contains(root(name)) && (!path.is_empty() || used.contains(&id)) {
             let target = match wanted {

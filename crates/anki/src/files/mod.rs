@@ -2,9 +2,11 @@
 
 mod columns;
 mod export;
+mod export_package;
 mod import;
 mod import_package;
 mod import_table;
+mod scratch;
 mod table;
 
 use std::path::{Path, PathBuf};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use cardwright_core::names::{self, fold};
-use cardwright_core::policy::Access;
+
 use cardwright_core::text::shorten;
 use cardwright_core::{Error, Result};
 use cardwright_server::{Effect, Reply};
@@ -12,8 +12,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::kind;
-use crate::collection::{DeckId, Session, id_list};
+use super::{HiddenMedia, kind};
+use crate::collection::Session;
 use crate::content::stored::media_names;
 use crate::declare::Declaration;
 use crate::files::paths;
@@ -51,7 +51,7 @@ fn get_media(session: &Session, Input { name, any_kind }: Input) -> Result<Reply
         ))
     };
     let (path, name) = found.ok_or_else(missing)?;
-    if is_used_by_hidden_note(session, &name)? {
+    if HiddenMedia::of(session)?.contains(&name) {
         return Err(missing());
     }
 
@@ -84,21 +84,4 @@ fn file_in(folder: &Path, name: &str) -> Option<PathBuf> {
 
 fn decoded(name: &str) -> String {
     names::composed(&percent_decode_str(name).decode_utf8_lossy())
-}
-
-/// It stays hidden even if a visible note shows it too, since the assistant can write such a note.
-fn is_used_by_hidden_note(session: &Session, name: &str) -> Result<bool> {
-    let decks = session.decks()?;
-    if !decks.hides_any() {
-        return Ok(false);
-    }
-    let hidden = decks.all().iter().filter(|deck| deck.access == Access::Hidden);
-    let hidden: Vec<DeckId> = hidden.map(|deck| deck.id).collect();
-    let sql = "select flds from notes where instr(lower(flds), ?2) and id in (select nid from cards
-               where iif(odid, odid, did) in (select value from json_each(?1)))";
-    let ending = paths::extension(Path::new(name));
-    let notes: Vec<(String,)> = session.lease.query(sql, &[id_list(&hidden), ending.into()])?;
-    let wanted = fold(name);
-    let mut used = notes.iter().flat_map(|(fields,)| media_names(fields));
-    Ok(used.any(|used| fold(&used) == wanted || fold(&decoded(&used)) == wanted))
 }

@@ -3,7 +3,9 @@
 mod add;
 mod download;
 mod get;
+mod hidden;
 mod kind;
 
 pub use add::ADD_MEDIA;
 pub use get::GET_MEDIA;
+pub use hidden::HiddenMedia;

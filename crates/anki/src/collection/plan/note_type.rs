@@ -77,11 +77,13 @@ impl Session<'_> {
             self.policy.check_note_type(name).and(self.policy.check_note_type(new_name))?;
         }
         let subject = format!("A note of type '{name}'");
-        let sql = "select distinct iif(odid, odid, did) from cards where nid in (select id from notes where mid = ?)";
-        for (home,) in self.lease.query::<(DeckId,)>(sql, &[json!(id)])? {
+        let sql = "select distinct did, iif(odid, odid, did) from cards where nid in (select id from notes where mid = ?)";
+        for (deck, home) in self.lease.query::<(DeckId, DeckId)>(sql, &[json!(id)])? {
             match decks.get(home).map(|deck| &deck.access) {
-                Some(Access::Protected(rule)) => return Err(protected(&subject, rule)),
-                Some(Access::Hidden) => {
+                Some(Access::Protected(rule)) if !decks.hides_card(deck, home) => {
+                    return Err(protected(&subject, rule));
+                }
+                _ if decks.hides_card(deck, home) => {
                     return Err(Error::denied(format!(
                         "deck_denylist or deck_allowlist keeps '{name}' from being changed. Only \
                          the person can do this, in Anki; or make a new type with create_note_type."
