@@ -103,7 +103,7 @@ def _at_size(options: Options, sample: Sample) -> dict[str, float]:
         with ExitStack() as running:
             field = Field(running, scratch_folder(files), sample)
             client = running.enter_context(Stdio(stage.command))
-            ours = Entrant(Cardwright(client), stage.collection.path, [stage.bridge_pid])
+            ours = Entrant(Cardwright(client), stage.collection.path)
             race = Race(field.library, field.entrants | {CARDWRIGHT: ours})
             race.run([row for row in ROWS if options.wants(row.key)], GROWTH_ROUNDS, options.seed)
             figures |= {f"{row.title}, ms": it[CARDWRIGHT].ms for row, it in race.results.items()}

@@ -107,7 +107,11 @@ class Cardwright(Shivros, Luiz):
         return found(notes, summary["total"])
 
     def list_decks(self, deck: str) -> Figures:
-        return one_deck(self.call("list_decks"), deck, cards="card_count", waiting="newCount")
+        decks, *more = self.client.blocks("list_decks")
+        while more:
+            page, *more = self.client.blocks("list_decks", offset=len(decks))
+            decks += page
+        return one_deck(decks, deck, cards="card_count", waiting="newCount")
 
     def add_tag(self, ids: Sequence[int], tag: str) -> None:
         self.client.apply("add_tags", noteIds=ids, tags=[tag])

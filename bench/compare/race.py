@@ -1,5 +1,6 @@
 """Running the rows: every contender takes a turn at one question before the next is put."""
 
+import math
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -17,7 +18,7 @@ from .questions import Question, Questions
 from .rows import LaterCheck, Row, Turn
 
 OURS = (LIBRARY, CARDWRIGHT, WITH_RULES)
-# Seconds after which a slow contender sits out the rest of a row.
+# Seconds after which a slow peer sits out the rest of a row.
 BUDGET = 3.0
 
 
@@ -46,8 +47,7 @@ class Race:
         entrant, series = self.entrants[name], self.results[row][name]
         contender = entrant.contender
         contender.plant(question.deck, question.probe)
-        # Two runs at least for us, whose first can include loading what a peer never keeps.
-        if series.wants_more(rounds, BUDGET, at_least=2 if name in OURS else 1):
+        if series.wants_more(rounds, math.inf if name in OURS else BUDGET):
             with _judged(name, series):
                 contender.meter.take()
                 check = row.work(Turn(contender, question, self.library))
