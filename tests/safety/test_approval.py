@@ -98,3 +98,17 @@ def test_what_cannot_be_undone_needs_the_words_and_the_person(collection, connec
     assert id in snapshot(collection)["notes"]
     assert client.call("apply_change", token=token, confirmation=words)["notes_destroyed"] == 1
     assert len(questions) == 2 and "Destroy 1 card" in questions[0]
+
+
+def test_applying_refuses_if_an_id_has_come_to_mean_something_else(collection, client):
+    id = collection.add_note("q", deck="A")
+    client.call("create_deck", deck_name="B")
+    move = client.call("move_notes", note_ids=[id], deck="B", preview=True)
+    creation = client.call("create_notes", notes=[{"front": "f", "back": "b"}], preview=True)
+    with collection.open() as col:
+        col.decks.rename(col.decks.by_name("B"), "Cardwright Trash::B")
+        basic = col.models.by_name("Basic")
+        col.models.reposition_field(basic, basic["flds"][1], 0)
+        col.models.update_dict(basic)
+    assert "'B' was renamed" in client.error("apply_change", token=move["token"])
+    assert "the fields of 'Basic'" in client.error("apply_change", token=creation["token"])

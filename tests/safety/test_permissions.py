@@ -228,3 +228,15 @@ def test_a_generated_card_cannot_land_in_a_hidden_deck(collection, client):
     first, _ = client.call("create_notes", notes=notes)["created"]
     client.call("update_note", note_id=first, fields={"Add Reverse": "y"})
     assert client.call("get_deck_info", deck_name="Open")["card_count"] == 4
+
+
+def test_a_tag_rule_may_spell_a_space_as_a_space(collection, client):
+    id = collection.add_note("q", tags=["do_not_edit"])
+    collection.configure(protected_tags=["do not edit"])
+    assert "protected_tags" in client.error("delete_note", note_id=id)
+
+
+def test_the_trash_itself_can_be_protected(collection, client):
+    client.call("delete_note", note_id=collection.add_note("q"))
+    collection.configure(protected_decks=["Cardwright Trash"])
+    assert "protected_decks" in client.error("empty_trash")

@@ -21,7 +21,11 @@ def random_call(rng, client, step):
     cloze = f" {{{{c{rng.randint(1, 5)}::x}}}}" if field == "Text" else ""
     tag = rng.choice(["todo", "topic", "source::lecture", "high-yield", f"new::{step}"])
     new = [{"deck": target, "front": f"new {step} {n}", "tags": [tag]} for n in range(3)]
+    due = [card["cardId"] for card in client.call("get_due_cards", limit=5)]
+    answers = [("submit_answer", {"cardId": id, "ease": rng.randint(1, 4)}) for id in due[:2]]
     return rng.choice([
+        *answers,
+        ("update_cards", {"query": query, "bury": rng.random() < 0.5, "flag": "red"}),
         ("create_notes", {"notes": new}),
         ("create_deck", {"deck_name": target}),
         ("update_note", {"note_id": note["id"], "fields": {field: f"{text} {step}{cloze}"}}),
@@ -56,6 +60,7 @@ def applied(client, result):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_undoing_everything_restores_everything(new_collection, connect, sync_server, seed):
+    """Seeds 2 and 3 undo in a shuffled order, coming back to what is refused at first."""
     rng = random.Random(seed)
     collection, other_device = new_collection(notes=300), new_collection()
     with collection.open() as col:
@@ -86,8 +91,13 @@ def test_undoing_everything_restores_everything(new_collection, connect, sync_se
     assert differences(snapshot(other_device), snapshot(collection)) == {}
     assert differences(snapshot(collection), original)
 
-    for change in reversed(changes):
-        assert applied(client, client.call("undo_change", change_id=change))["undone"]
+    for _ in range(len(changes)):
+        for change in rng.sample(changes, len(changes)) if seed > 1 else changes[::-1]:
+            reply = client.call_tool("undo_change", {"change_id": change})
+            assert seed > 1 or not reply.is_error, reply.content[0].text
+            if not reply.is_error and applied(client, json.loads(reply.content[0].text))["undone"]:
+                changes.remove(change)
+    assert changes == []
     assert not (left := differences(snapshot(collection), original)), str(left)
     sync_server.sync(collection)
     sync_server.sync(other_device)

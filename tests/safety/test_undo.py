@@ -122,7 +122,7 @@ def test_a_note_lives_on_while_one_of_its_cards_does(collection, client):
     client.apply("delete_deck", deck_name="Goes")
     assert [found["card_count"] for found in client.call("search_notes", query="q")] == [1]
     assert client.call("search_notes", query="is:suspended") == []
-    assert empty_trash(client)["notes_destroyed"] == 0
+    assert "other cards are in use" in client.call("empty_trash")["notices"][0]
     assert client.call("get_note", note_id=note.id)["card_count"] == 1
 
 

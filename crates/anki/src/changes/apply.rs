@@ -53,6 +53,7 @@ pub(super) fn propose(
     session.verify(plan)?;
     let mut waiting = Map::from_iter([("preview".to_owned(), session.preview(plan)?)]);
     proposal.confirmation = plan.lasting.as_ref().map(|lasting| lasting.confirmation.clone());
+    proposal.plan.prepare_to_wait(session)?;
     let ticket = session.journal.hold(&proposal, TOKEN_LIFETIME)?;
     waiting.insert("token".to_owned(), json!(ticket.token));
     waiting.insert("expires_at".to_owned(), json!(ticket.expires_at));

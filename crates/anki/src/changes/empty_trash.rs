@@ -1,13 +1,15 @@
 //! The one tool that destroys the person's notes.
 
 use cardwright_core::Result;
-use cardwright_core::names::counted;
+use cardwright_core::names::{counted, fold};
+use cardwright_core::policy::protected;
 use cardwright_core::system::{iso_time, now_millis, random_text};
 use cardwright_server::{Effect, NoArguments};
+use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use crate::collection::plan::{Lasting, Plan, Step};
-use crate::collection::{Deck, Session};
+use crate::collection::{Card, Deck, NoteId, Session, TRASH};
 use crate::declare::Declaration;
 
 pub const EMPTY_TRASH: Declaration = Declaration::new(
@@ -23,16 +25,25 @@ pub const EMPTY_TRASH: Declaration = Declaration::new(
 });
 
 fn empty_trash(session: &Session, _: NoArguments) -> Result<Plan> {
+    let protected_decks = &session.policy.settings.protected_decks;
+    if let Some(rule) = protected_decks.iter().find(|name| fold(name) == fold(TRASH)) {
+        return Err(protected("The trash", &format!("'{rule}' in protected_decks")));
+    }
     let trashed = session.trashed_cards()?;
-    let indestructible = session.deleted_before(&trashed)?;
-    let cards = trashed.only(|card| !indestructible.contains(&card.id));
+    let (living, deleted_before) = notes_to_keep(session, &trashed)?;
+    let cards = trashed
+        .only(|card| !living.contains(&card.note_id) && !deleted_before.contains(&card.note_id));
     let mut plan = Plan::new(format!("Destroy {} in the trash", counted(cards.len(), "card")));
-    if !indestructible.is_empty() {
-        plan.notice(format!(
-            "{} must stay in the trash: they were deleted once before, and deleting them again \
-             would break sync.",
-            counted(indestructible.len(), "card")
-        ));
+    for (notes, reason) in [
+        (living, "their other cards are in use, so no import could bring these back"),
+        (deleted_before, "they were deleted once before, and deleting them again would break sync"),
+    ] {
+        if !notes.is_empty() {
+            plan.notice(format!(
+                "Cards of {} stay in the trash: {reason}.",
+                counted(notes.len(), "note")
+            ));
+        }
     }
     let ids = plan.touch_cards(cards);
     if ids.is_empty() {
@@ -56,4 +67,16 @@ fn empty_trash(session: &Session, _: NoArguments) -> Result<Plan> {
         decks.all().iter().filter(|deck| deck.in_trash && !deck.is_hidden()).collect();
     plan.remove_emptied(session, bins, |id| ids.binary_search(&id).is_ok(), &[])?;
     Ok(plan)
+}
+
+/// The notes that have a card outside the trash, and those with one that cannot be deleted again.
+fn notes_to_keep(
+    session: &Session,
+    trashed: &[Card],
+) -> Result<(FxHashSet<NoteId>, FxHashSet<NoteId>)> {
+    let owners: Vec<NoteId> = trashed.iter().map(|card| card.note_id).collect();
+    let living = session.visible_notes(&owners)?.iter().map(|note| note.id).collect();
+    let indestructible = session.deleted_before(trashed)?;
+    let stuck = trashed.iter().filter(|card| indestructible.contains(&card.id));
+    Ok((living, stuck.map(|card| card.note_id).collect()))
 }

@@ -19,6 +19,7 @@ pub mod queue {
     pub const LEARNING: i8 = 1;
     pub const REVIEW: i8 = 2;
     pub const DAY_LEARNING: i8 = 3;
+    pub const PREVIEW: i8 = 4;
 }
 
 /// A `due` above this is a time in seconds rather than a day number.
@@ -82,12 +83,19 @@ impl Card {
         }
     }
 
+    /// The card as it would be outside any filtered deck.
+    pub(super) fn at_home(&self) -> Self {
+        let mut card = self.clone();
+        card.settle_in(self.home());
+        card
+    }
+
     /// The queue that the card is in when it is neither suspended nor buried.
     pub(super) fn active_queue(&self) -> i8 {
         match self.kind {
             card_type::NEW => queue::NEW,
             card_type::REVIEW => queue::REVIEW,
-            _ if self.due > EARLIEST_TIME => queue::LEARNING,
+            _ if self.home_due() > EARLIEST_TIME => queue::LEARNING,
             _ => queue::DAY_LEARNING,
         }
     }

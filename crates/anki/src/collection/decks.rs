@@ -88,7 +88,10 @@ impl Decks {
     pub(super) fn judge(names: &DeckNames, policy: &Arc<Policy>) -> Result<Self> {
         let paths: Vec<_> =
             names.0.iter().map(|(id, name, _)| (id.to_string(), original_path(name))).collect();
-        let verdicts = policy.judge_decks(&paths)?;
+        let verdicts = policy.judge_with_trash(&paths, |index| is_in_trash(&names.0[index].1))?;
+        // An allowlist of home decks should not have to name each filtered deck as well.
+        let is_merely_unlisted =
+            |name| !policy.denies(name) && policy.deck_access(name) == Access::Hidden;
         let mut all: Vec<Deck> = (names.0.iter().zip(&verdicts.access))
             .map(|((id, name, is_filtered), access)| Deck {
                 id: *id,
@@ -98,8 +101,7 @@ impl Decks {
                 access: access.clone(),
                 parent: None,
                 key: fold(name),
-                hides_guests: *access == Access::Hidden
-                    && (policy.denies(name) || policy.deck_access(name) != Access::Hidden),
+                hides_guests: *access == Access::Hidden && !is_merely_unlisted(name),
             })
             .collect();
         all.sort_by(|a, b| a.key.split("::").cmp(b.key.split("::")));

@@ -202,7 +202,8 @@ impl Session<'_> {
                 && note::among(&owners, card.note_id).is_some()
         });
         let visible = cards.len();
-        cards.retain(|card| self.check_card_editable(&decks, card, &owners).is_ok());
+        owners.retain(|note| self.check_note_editable(&decks, note).is_ok());
+        cards.retain(|card| note::among(&owners, card.note_id).is_some());
         Ok(Writable { left_out: visible - cards.len(), ..Writable::named(cards, owners) })
     }
 

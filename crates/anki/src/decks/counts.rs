@@ -20,6 +20,8 @@ pub struct Counts {
     pub new_waiting: u32,
     pub learning_due: u32,
     pub review_due: u32,
+    /// Anki shows a card in short learning steps somewhat before it is due.
+    pub learning_today: u32,
 }
 
 impl Counts {
@@ -35,6 +37,9 @@ impl Counts {
             mature: (card.kind == card_type::REVIEW && card.interval >= MATURE_DAYS).into(),
             new_waiting: (card.queue == queue::NEW).into(),
             learning_due: is_learning_due.into(),
+            learning_today: (is_learning_due
+                || matches!(card.queue, queue::LEARNING | queue::PREVIEW))
+            .into(),
             review_due: (card.queue == queue::REVIEW && is_due_today).into(),
         }
     }
@@ -48,6 +53,7 @@ impl Counts {
         self.new_waiting += other.new_waiting;
         self.learning_due += other.learning_due;
         self.review_due += other.review_due;
+        self.learning_today += other.learning_today;
     }
 }
 

@@ -118,7 +118,7 @@ fn left_today(session: &Session, deck: &Deck, visible: Counts) -> Result<Value> 
         .map_or([0; 3], |node| [node.new_count, node.learn_count, node.review_count]);
     if session.decks()?.hides_any() {
         // Anki counts hidden cards too, which must not show in the total.
-        let most = [visible.new_waiting, visible.learning_due, visible.review_due];
+        let most = [visible.new_waiting, visible.learning_today, visible.review_due];
         counts = std::array::from_fn(|index| counts[index].min(most[index]));
     }
     Ok(json!({"new": counts[0], "learning": counts[1], "review": counts[2]}))

@@ -60,21 +60,58 @@ impl Journal {
         let missing = || Error::not_found(format!("Change not found: {id}. See list_changes."));
         let entry = self.with(|db| entry_below(db, id.saturating_add(1)))?;
         let entry = entry.filter(|entry| entry.change_id == id).ok_or_else(missing)?;
-        let record = self.record::<S>(id)?;
-        if store.hides(&record)? {
+        if store.hides(&self.record::<S>(id)?)? {
             return Err(missing());
         }
-        if let Some(undo) = entry.undone_by {
+        let mut chain = self.with(|db| undo_chain(db, id))?;
+        if let Some(&last) = chain.last()
+            && store.was_taken_back(self.record::<S>(last)?)?
+        {
+            chain.pop();
+        }
+        if chain.len() % 2 == 1 {
+            let undo = chain[0];
             return Err(Error::conflict(format!(
                 "Change {id} was already undone by change {undo}. Undo that one to make it again."
             )));
         }
+        // What was made again may have new ids, which only the entry that did so knows.
+        let target = chain.last().copied().unwrap_or(id);
+        let record = self.record::<S>(target)?;
+        let plan = store.reverse(&record)?;
+        self.refuse_overlap(store, target, &record)?;
         let summary = match entry.summary.strip_prefix("Undo: ") {
             Some(original) if entry.undoes.is_some() => format!("Redo: {original}"),
             _ => format!("Undo: {}", entry.summary.trim_start_matches("Redo: ")),
         };
-        let plan = store.reverse(&record)?;
-        Ok(Proposal { undoes: Some(id), ..Proposal::new("undo_change", summary, plan) })
+        Ok(Proposal { undoes: Some(target), ..Proposal::new("undo_change", summary, plan) })
+    }
+
+    fn refuse_overlap<S: Store>(
+        &self,
+        store: &mut S,
+        id: ChangeId,
+        record: &S::Record,
+    ) -> Result<()> {
+        let mut below = ChangeId::MAX;
+        while let Some(entry) =
+            self.with(|db| entry_below(db, below))?.filter(|entry| entry.change_id > id)
+        {
+            below = entry.change_id;
+            if entry.undoes.is_some() || entry.undone_by.is_some() {
+                continue;
+            }
+            let later = self.record::<S>(below)?;
+            if let Some(shared) = store.overlap(record, &later)
+                && !store.was_taken_back(later)?
+            {
+                return Err(Error::conflict(format!(
+                    "Nothing was undone, because that would overwrite later work: change {below} \
+                     also changed {shared}. Undo that one first, or make the edit directly."
+                )));
+            }
+        }
+        Ok(())
     }
 
     fn record<S: Store>(&self, id: ChangeId) -> Result<S::Record> {
@@ -103,11 +140,17 @@ fn entry_below(db: &Connection, below: ChangeId) -> rusqlite::Result<Option<Entr
 
 /// An undo that was itself undone no longer counts, so the length of the chain decides.
 fn undone_by(db: &Connection, id: ChangeId) -> rusqlite::Result<Option<ChangeId>> {
+    let chain = undo_chain(db, id)?;
+    Ok(chain.first().copied().filter(|_| chain.len() % 2 == 1))
+}
+
+/// The entry that undid this one, the one that undid that, and so on.
+fn undo_chain(db: &Connection, id: ChangeId) -> rusqlite::Result<Vec<ChangeId>> {
     let mut latest =
         db.prepare_cached("select max(id) from changes where undoes = ? and finished")?;
     let mut chain: Vec<ChangeId> = Vec::new();
     while let Some(undo) = latest.query_row([*chain.last().unwrap_or(&id)], |row| row.get(0))? {
         chain.push(undo);
     }
-    Ok(chain.first().copied().filter(|_| chain.len() % 2 == 1))
+    Ok(chain)
 }

@@ -42,6 +42,16 @@ pub trait Store {
     /// The plan that takes a change back, or a refusal if that would overwrite later work.
     fn reverse(&mut self, record: &Self::Record) -> Result<Self::Plan>;
 
+    /// Whether a finished change has since been taken back by other means, as Anki's own Undo does.
+    fn was_taken_back(&mut self, _record: Self::Record) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Names what two changes both changed, if the later must then be undone first.
+    fn overlap(&mut self, _earlier: &Self::Record, _later: &Self::Record) -> Option<String> {
+        None
+    }
+
     /// Whether the settings hide anything at all, which spares reading every record.
     fn hides_anything(&mut self) -> Result<bool>;
 

@@ -4,16 +4,19 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{Policy, Settings};
+use super::{Policy, REMEMBERED_FILE, Settings};
 use crate::{Error, Result};
 
 pub const SETTINGS_FILE: &str = "config.json";
+
+/// The settings' path and text, and whether any decks are remembered beside them.
+type Seen = (PathBuf, String, bool);
 
 /// Keeps the compiled rules for as long as the file's text stays the same.
 pub struct PolicyReader {
     read_only: bool,
     tag_separator: &'static str,
-    last: Mutex<Option<(PathBuf, String, Arc<Policy>)>>,
+    last: Mutex<Option<(Seen, Arc<Policy>)>>,
 }
 
 impl PolicyReader {
@@ -26,15 +29,14 @@ impl PolicyReader {
     pub fn read(&self, folder: &Path) -> Result<Arc<Policy>> {
         let path = folder.join(SETTINGS_FILE);
         let text = read_or_empty_object(&path)?;
+        let seen = (path, text, folder.join(REMEMBERED_FILE).exists());
         let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((last_path, last_text, policy)) = &*last
-            && (last_path, last_text) == (&path, &text)
-        {
+        if let Some((_, policy)) = last.as_ref().filter(|(last, _)| *last == seen) {
             return Ok(policy.clone());
         }
-        let settings = Settings::parse(&text).map_err(|error| closed(&path, error))?;
+        let settings = Settings::parse(&seen.1).map_err(|error| closed(&seen.0, error))?;
         let policy = Arc::new(Policy::new(settings, folder, self.read_only, self.tag_separator));
-        *last = Some((path, text, policy.clone()));
+        *last = Some((seen, policy.clone()));
         Ok(policy)
     }
 }

@@ -4,6 +4,7 @@
 //! now. From that, one piece of code checks the rules, previews it, notices later changes, and
 //! works out what really changed, which is all that undo needs.
 
+mod generated;
 mod note_type;
 mod package;
 mod preview;
@@ -13,6 +14,8 @@ mod step;
 mod store;
 mod trash;
 mod verify;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use cardwright_core::names::{counted, some_of};
 use cardwright_core::{Error, Result};
@@ -24,7 +27,7 @@ use serde_json::{Map, Value, json};
 pub use step::{NewNote, Step};
 
 use super::mirror::Bookmark;
-use super::{Card, CardId, Deck, DeckId, Note, NoteId, Session, Writable};
+use super::{Card, CardId, Deck, DeckId, Note, NoteId, NoteTypeId, Session, Writable};
 
 /// A write that changes more existing notes than this waits for approval.
 const MOST_NOTES_UNASKED: usize = 100;
@@ -45,6 +48,8 @@ pub struct Plan {
     pub(super) presets: Vec<Value>,
     /// Made before any step. Steps refer to the nth as deck -n.
     pub(super) new_decks: Vec<NewDeck>,
+    destination_names: BTreeMap<DeckId, String>,
+    field_names: BTreeMap<NoteTypeId, Vec<String>>,
     /// Studying is allowed where changing is not: in protected decks and on protected tags.
     pub is_study: bool,
     /// Whether it needs `apply_change`, whatever its size.
@@ -237,6 +242,7 @@ impl Plan {
         for step in &self.steps {
             match step {
                 Step::AddNotes(notes) => ids.extend(notes.iter().map(|note| note.deck)),
+                Step::MoveCards(_, deck) => ids.push(*deck),
                 Step::ImportPackage(package) => ids.extend(&package.decks),
                 Step::PutCards(cards) => {
                     ids.extend(cards.iter().flat_map(|card| [card.deck, card.home()]))
@@ -245,6 +251,28 @@ impl Plan {
             }
         }
         ids
+    }
+
+    fn renaming_to(&self, name: &str) -> Option<&Value> {
+        self.steps.iter().find_map(|step| match step {
+            Step::PutDeck(message) if deck_name(message) == name => Some(message),
+            _ => None,
+        })
+    }
+
+    /// Notes what its ids stand for, which can change while it waits for approval.
+    pub fn prepare_to_wait(&mut self, session: &Session) -> Result<()> {
+        let (decks, types) = (session.decks()?, session.note_types()?);
+        let named = self.destinations(&decks).into_iter().filter_map(|id| decks.get(id));
+        self.destination_names = named.map(|deck| (deck.id, deck.name.clone())).collect();
+        for step in &self.steps {
+            if let Step::AddNotes(notes) = step {
+                for id in notes.iter().map(|note| note.content.note_type).collect::<BTreeSet<_>>() {
+                    self.field_names.insert(id, types.get(id)?.fields.clone());
+                }
+            }
+        }
+        Ok(())
     }
 
     pub fn changes_nothing(&self) -> bool {

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::run::Run;
 use super::{Plan, Step, deck_id};
 use crate::collection::card::{self, read_cards};
-use crate::collection::decks::DeckNames;
+use crate::collection::decks::{DeckNames, ancestors};
 use crate::collection::mirror::Mirrored;
 use crate::collection::note;
 use crate::collection::presets::Presets;
@@ -43,6 +43,8 @@ pub struct Record {
     /// Of the decks that its notes and cards were in. One that is removed and brought back has a
     /// new id, and is found again by name.
     pub deck_names: BTreeMap<DeckId, String>,
+    /// The ids of the decks above those, by the names that they had.
+    pub parents: BTreeMap<String, DeckId>,
     pub is_study: bool,
     /// Why it cannot be undone.
     pub lasting: Option<String>,
@@ -170,7 +172,10 @@ impl Record {
         let plan = run.plan;
         let is_tagging = |step: &Step| matches!(step, Step::AddTags(..) | Step::RemoveTags(..));
         let only_tags = plan.steps.iter().all(is_tagging);
-        let notes = if only_tags { Vec::new() } else { run.notes_afterwards()? };
+        let mut notes = if only_tags { Vec::new() } else { run.notes_afterwards()? };
+        if run.place_generated_cards(&notes)? {
+            notes = run.notes_afterwards()?;
+        }
         let mut record = Self {
             notes: if only_tags {
                 tag_changes(&run, types)?
@@ -200,6 +205,11 @@ impl Record {
                 added.map_or(run.decks.name_of(id), super::deck_name).to_owned()
             });
         }
+        let changed = record.decks.iter().flat_map(Change::either).map(super::deck_name);
+        let above =
+            record.deck_names.values().map(String::as_str).chain(changed).flat_map(ancestors);
+        record.parents =
+            above.filter_map(|name| Some((name.to_owned(), run.decks.named(name)?.id))).collect();
         record.added_note_types = run.added_note_types;
         Ok(record)
     }

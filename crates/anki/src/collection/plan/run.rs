@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use cardwright_core::names::fold;
-use cardwright_core::policy::Access;
+
 use cardwright_core::system::{create_private_folder, random_text};
 use cardwright_core::{Context, Error, Result};
 use cardwright_engine::{Lease, Transaction};
@@ -60,6 +60,12 @@ impl<'a> Run<'a> {
                 self.decks.named(name).is_none() && !added.contains_key(&fold(name))
             });
             for name in path.into_iter().rev() {
+                // Anki renames its default deck in place of removing it, so it comes back by rename.
+                if let Some(renamed) = self.plan.renaming_to(name) {
+                    self.write("UpdateDeck", renamed.clone())?;
+                    added.insert(fold(name), super::deck_id(renamed));
+                    continue;
+                }
                 let former =
                     wanted.iter().find(|new| new.name == name).and_then(|new| new.former.clone());
                 let mut message = match former {
@@ -191,41 +197,9 @@ impl<'a> Run<'a> {
     }
 
     /// The touched and added notes as they are now.
-    ///
-    /// Anki puts a newly generated card where its template says, or in the deck last added to.
-    /// Where that is the trash or under a rule, the card joins its note's other cards instead.
     pub fn notes_afterwards(&self) -> Result<Vec<Note>> {
         let touched = self.plan.touched_notes().map(|note| note.id);
         let ids: Vec<NoteId> = touched.chain(self.added_notes.iter().map(|(id, _)| *id)).collect();
-        let notes = read_notes(self.transaction, &ids)?;
-        let is_closed = |id| {
-            self.decks.get(id).is_some_and(|deck| deck.in_trash || deck.access != Access::Editable)
-        };
-        let mut strays: FxHashMap<DeckId, Vec<CardId>> = FxHashMap::default();
-        for note in &notes {
-            let before = note::among(&self.plan.notes, note.id);
-            let generated = note.places.iter().filter(|place| is_closed(place.home));
-            for place in
-                generated.filter(|place| !before.is_some_and(|old| old.has_card(place.card)))
-            {
-                let asked = || {
-                    self.added_notes.iter().find(|(id, _)| *id == note.id).map(|(_, deck)| *deck)
-                };
-                let beside =
-                    before.and_then(|old| old.cards(self.decks).next()).map(|card| card.home);
-                if let Some(deck) =
-                    beside.or_else(|| self.added_notes.first().and_then(|_| asked()))
-                {
-                    strays.entry(deck).or_default().push(place.card);
-                }
-            }
-        }
-        if strays.is_empty() {
-            return Ok(notes);
-        }
-        for (deck, cards) in strays {
-            self.write("SetDeck", json!({"card_ids": cards, "deck_id": deck}))?;
-        }
         read_notes(self.transaction, &ids)
     }
 }

@@ -2,6 +2,7 @@
 
 use cardwright_core::Result;
 use cardwright_core::changes::{Log, Store};
+use cardwright_core::names::some_of;
 use cardwright_core::policy::Access;
 use cardwright_core::text::shorten;
 
@@ -11,6 +12,7 @@ use super::{Change, NoteChange, Plan, Record, Step, deck_id, deck_name};
 use crate::collection::card::{self, read_cards};
 use crate::collection::note::{self, read_notes};
 use crate::collection::presets::Presets;
+use crate::collection::undo::overlap;
 use crate::collection::visibility::Standing;
 use crate::collection::{Note, NoteTypes, Session};
 
@@ -84,6 +86,15 @@ impl Store for &Session<'_> {
         self.plan_undo(record)
     }
 
+    fn was_taken_back(&mut self, record: Record) -> Result<bool> {
+        Ok(self.settle(record)?.is_none())
+    }
+
+    fn overlap(&mut self, earlier: &Record, later: &Record) -> Option<String> {
+        let notes = overlap(earlier, later);
+        (!notes.is_empty()).then(|| format!("note {}", some_of(&notes)))
+    }
+
     fn hides_anything(&mut self) -> Result<bool> {
         let settings = &self.policy.settings;
         Ok(self.decks()?.hides_any()
@@ -98,7 +109,7 @@ impl Store for &Session<'_> {
         let decks = self.decks()?;
         let is_hidden = |id, name: &str| match decks.get(id) {
             Some(deck) if deck.is_filtered => deck.hides_guests,
-            Some(deck) => deck.access == Access::Hidden,
+            Some(deck) => deck.is_hidden() || self.policy.denies(name),
             None => decks.access_of_name(name) == Access::Hidden,
         };
         let changed: Vec<_> = record.decks.iter().flat_map(Change::either).collect();

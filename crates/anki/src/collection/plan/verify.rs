@@ -8,12 +8,12 @@ use serde_json::Value;
 
 use super::{Plan, Step, deck_id, deck_name, filtered_destination};
 use crate::collection::card::{self, read_cards, read_cards_in_decks};
-use crate::collection::decks::is_in_trash;
+use crate::collection::decks::{ancestors, is_in_trash};
 use crate::collection::note::{self, read_notes};
 use crate::collection::presets::Presets;
 use crate::collection::select::all_found;
 use crate::collection::visibility::Standing;
-use crate::collection::{DeckId, Decks, Note, Session};
+use crate::collection::{Card, DeckId, Decks, Note, Session};
 
 impl Session<'_> {
     pub fn verify(&self, plan: &Plan) -> Result<()> {
@@ -23,8 +23,14 @@ impl Session<'_> {
             self.check_unchanged(&decks, plan)?;
         }
         self.check_touched(&decks, plan)?;
-        for new in plan.new_decks.iter().filter(|new| new.name != crate::collection::TRASH) {
-            decks.check_editable(&new.name)?;
+        for new in &plan.new_decks {
+            // An allowed deck can lie under one that is not, which then comes back with it.
+            let is_parent = || {
+                plan.new_decks.iter().any(|other| ancestors(&other.name).any(|up| up == new.name))
+            };
+            if !(new.former.is_some() && (is_in_trash(&new.name) || is_parent())) {
+                decks.check_editable(&new.name)?;
+            }
             decks.check_parents(&new.name)?;
             if let Some(deck) = decks.named(&new.name).filter(|deck| deck.is_filtered) {
                 return Err(filtered_destination(deck));
@@ -64,6 +70,9 @@ impl Session<'_> {
                 changes.push(format!("deck '{}' was changed or removed", deck_name(planned)));
             }
         }
+        let renamed =
+            plan.destination_names.iter().filter(|(id, name)| decks.name_of(**id) != *name);
+        changes.extend(renamed.map(|(_, name)| format!("deck '{name}' was renamed or removed")));
         for planned in &plan.presets {
             if Presets::load(self)?.now(planned) != Some(planned) {
                 changes.push(format!("preset {} was changed or removed", planned["name"]));
@@ -79,14 +88,24 @@ impl Session<'_> {
             return Ok(());
         }
         plan.notes.iter().try_for_each(|note| self.check_note_editable(decks, note))?;
-        let filtered: Vec<DeckId> = plan.decks.iter().map(deck_id).collect();
-        // A filtered deck that the plan changes only sends its borrowed cards home.
-        let own = plan.cards.iter().filter(|card| {
-            !(card.is_filtered()
-                && filtered.contains(&card.deck)
-                && !filtered.contains(&card.home()))
+        // A filtered deck only borrows cards, so sending them home, or back, changes none.
+        let changed_decks: Vec<DeckId> = plan.decks.iter().map(deck_id).collect();
+        let is_sent_home = |card: &Card| {
+            card.is_filtered()
+                && changed_decks.contains(&card.deck)
+                && !changed_decks.contains(&card.home())
+        };
+        let put = plan.steps.iter().flat_map(|step| match step {
+            Step::PutCards(cards) => &cards[..],
+            _ => &[],
         });
-        own.into_iter().try_for_each(|card| self.check_card_editable(decks, card, &plan.owners))
+        let is_only_lent = |new: &&Card| {
+            card::among(&plan.cards, new.id).is_some_and(|now| now.at_home() == new.at_home())
+        };
+        let lent: FxHashSet<_> = put.filter(is_only_lent).map(|card| card.id).collect();
+        let mut own =
+            plan.cards.iter().filter(|card| !is_sent_home(card) && !lent.contains(&card.id));
+        own.try_for_each(|card| self.check_card_editable(decks, card, &plan.owners))
     }
 
     fn check_step(&self, decks: &Decks, plan: &Plan, step: &Step) -> Result<()> {
@@ -99,7 +118,10 @@ impl Session<'_> {
                     let note_type = note_types.get(note.content.note_type)?;
                     policy.check_note_type(&note_type.name)?;
                     check_tags(&note.content.tags)?;
-                    if note_type.fields.len() != note.content.fields.len() {
+                    let planned = plan.field_names.get(&note_type.id);
+                    if planned.is_some_and(|names| *names != note_type.fields)
+                        || note_type.fields.len() != note.content.fields.len()
+                    {
                         return Err(outdated(format!("the fields of '{}'", note_type.name)));
                     }
                 }

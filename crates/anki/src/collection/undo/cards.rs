@@ -3,9 +3,12 @@
 
 use cardwright_core::names::counted;
 
+use serde_json::Value;
+
+use super::decks::merge_back;
 use super::{Undo, back};
 use crate::collection::plan::{Change, Step};
-use crate::collection::{Card, DeckId, card};
+use crate::collection::{Card, DeckId, card, queue};
 
 impl Undo<'_> {
     pub(super) fn restore_cards(&mut self) {
@@ -19,6 +22,14 @@ impl Undo<'_> {
             let (before, after) = (self.with_present_decks(before), self.with_present_decks(after));
             match reversed(&before, &after, &now) {
                 Some(card) if card == now => {}
+                // It would be studied again, though it lies in the trash.
+                Some(card)
+                    if card.queue != queue::SUSPENDED
+                        && card.home() == now.home()
+                        && self.in_trash(&now) =>
+                {
+                    self.conflicts.push(format!("note {} was deleted", now.note_id));
+                }
                 Some(card) => restored.push(self.with_real_decks(card)),
                 None => self
                     .conflicts
@@ -31,6 +42,17 @@ impl Undo<'_> {
         self.placed.extend(restored.iter().map(|card| card.id));
         self.touch_cards(restored.iter().map(|card| card.id));
         self.plan.step(Step::PutCards(restored));
+    }
+
+    fn in_trash(&self, card: &Card) -> bool {
+        self.decks.get(card.home()).is_some_and(|deck| deck.in_trash)
+    }
+
+    /// False once Anki's own Undo has taken a rating back.
+    pub(super) fn has_progress_to_restore(&self) -> bool {
+        self.record.cards.iter().filter_map(|change| change.0.as_ref()).any(|before| {
+            card::among(&self.cards, before.id).is_some_and(|now| progress(now) != progress(before))
+        })
     }
 
     pub(super) fn is_as_recorded(&self, now: &Card, recorded: &Card) -> bool {
@@ -61,13 +83,13 @@ impl Undo<'_> {
 }
 
 /// How far the card has been learned, wherever it lies.
-fn progress(card: &Card) -> [i64; 7] {
+pub(super) fn progress(card: &Card) -> [i64; 7] {
     let Card { interval, ease, reviews, lapses, steps_left, .. } = *card;
     [card.kind.into(), card.home_due(), interval, ease, reviews, lapses, steps_left]
 }
 
 /// Suspended, buried, or 0 for neither.
-fn hold(card: &Card) -> i8 {
+pub(super) fn hold(card: &Card) -> i8 {
     card.queue.min(0)
 }
 
@@ -83,23 +105,23 @@ fn reversed(before: &Card, after: &Card, now: &Card) -> Option<Card> {
     let held = back(hold(before), hold(after), if lifted { hold(after) } else { hold(now) })?;
     back(progress(before), progress(after), progress(now))?;
 
-    let is_unstudied_since = progress(now) == progress(after);
-    let mut card = if is_unstudied_since { before.clone() } else { now.clone() };
-    if is_unstudied_since && before.data == after.data {
-        card.data.clone_from(&now.data);
+    let mut card = if progress(now) == progress(after) { before.clone() } else { now.clone() };
+    if progress(now) == progress(after) && now.data != after.data {
+        let [before, after, now] =
+            [before, after, now].map(|card| Value::Object(card.parsed_data()));
+        // Where Anki has recomputed the memory state since, only what add-ons stored is later work.
+        let mut earlier = card.parsed_data();
+        earlier.extend(now.get("cd").map(|custom| ("cd".to_owned(), custom.clone())));
+        card.data = merge_back(&before, &after, &now).unwrap_or(Value::Object(earlier)).to_string();
     }
-    let keeps_borrower = borrower(&card) == borrower(now) || borrower(now) == borrower(after);
-    if card.is_filtered() && keeps_borrower {
-        card.original_deck = home;
-    } else if is_unstudied_since
-        && progress(before) == progress(now)
-        && now.is_filtered()
-        && borrower(now) != borrower(after)
-    {
-        card = Card { original_deck: home, data: card.data, ..now.clone() };
-    } else {
+    // A filtered deck that was built or emptied since keeps its way, unless the schedule changes.
+    let is_lent_anew = borrower(now) != borrower(after) && borrower(now) != borrower(&card);
+    if is_lent_anew && progress(&card) == progress(now) {
+        card = Card { data: card.data, ..now.clone() };
+    } else if is_lent_anew {
         card.settle_in(home);
     }
+    *(if card.is_filtered() { &mut card.original_deck } else { &mut card.deck }) = home;
     card.flags = flags;
     if held != hold(&card) {
         card.queue = if held < 0 { held } else { card.active_queue() };

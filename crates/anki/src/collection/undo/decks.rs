@@ -7,6 +7,7 @@ use cardwright_core::policy::Access;
 use serde_json::{Value, json};
 
 use super::{Undo, back};
+use crate::collection::decks::ancestors;
 use crate::collection::plan::{Change, Step, deck_id, deck_name};
 use crate::collection::presets::Presets;
 use crate::collection::{Card, Deck, DeckId};
@@ -17,7 +18,15 @@ const DAILY_COUNTS: [&str; 4] =
 impl<'a> Undo<'a> {
     /// The deck that a recorded one is today: itself, or the one that has its name.
     fn present(&self, id: DeckId, name: &str) -> Option<&'a Deck> {
-        self.decks.get(id).or_else(|| self.decks.named(name))
+        self.decks.get(id).or_else(|| self.decks.named(&self.present_name(name)))
+    }
+
+    /// A recorded name, under what its nearest surviving parent is called today.
+    fn present_name(&self, name: &str) -> String {
+        let parent = |up: &str| self.decks.get(*self.record.parents.get(up)?);
+        let renamed = ancestors(name)
+            .find_map(|up| Some(format!("{}{}", parent(up)?.name, &name[up.len()..])));
+        renamed.unwrap_or_else(|| name.to_owned())
     }
 
     pub(super) fn present_id(&self, id: DeckId) -> DeckId {
@@ -33,7 +42,7 @@ impl<'a> Undo<'a> {
             return present;
         }
         let name = self.record.deck_names.get(&id).filter(|name| !name.is_empty());
-        self.plan.new_deck(name.map_or("Default", String::as_str), None)
+        self.plan.new_deck(&self.present_name(name.map_or("Default", String::as_str)), None)
     }
 
     pub(super) fn restore_presets(&mut self) -> Result<()> {
@@ -55,12 +64,13 @@ impl<'a> Undo<'a> {
             let name = deck_name(after.as_ref().unwrap_or(before));
             match (after, self.present(deck_id(before), name)) {
                 (None, None) => {
-                    let id = self.plan.new_deck(name, Some(before.clone()));
+                    let id = self.plan.new_deck(&self.present_name(name), Some(before.clone()));
                     self.restored_decks.insert(deck_id(before), id);
                 }
+                (None, Some(deck)) => self.restore_settings(deck, before)?,
                 (Some(after), Some(deck)) => {
                     let now = self.session.read_deck(deck.id)?;
-                    match reversed(before, after, &now) {
+                    match reversed(before, after, &now, self.has_progress_to_restore()) {
                         Some(message) if message == now => {}
                         Some(message) => {
                             self.plan.touch_deck(self.session, deck)?;
@@ -76,6 +86,22 @@ impl<'a> Undo<'a> {
                 }
                 _ => {}
             }
+        }
+        Ok(())
+    }
+
+    /// A deleted deck's name can be in use again, by a bare deck that another undo made for cards.
+    fn restore_settings(&mut self, deck: &Deck, before: &Value) -> Result<()> {
+        let bare: Value = self.session.lease.call("NewDeck", json!({}))?;
+        let mut message = self.session.read_deck(deck.id)?;
+        if !deck.in_trash
+            && message["normal"] == bare["normal"]
+            && before["normal"].is_object()
+            && before["normal"] != bare["normal"]
+        {
+            message["normal"] = before["normal"].clone();
+            self.plan.touch_deck(self.session, deck)?;
+            self.plan.step(Step::PutDeck(message));
         }
         Ok(())
     }
@@ -119,14 +145,14 @@ impl<'a> Undo<'a> {
     }
 }
 
-fn reversed(before: &Value, after: &Value, now: &Value) -> Option<Value> {
+fn reversed(before: &Value, after: &Value, now: &Value, undoes_rating: bool) -> Option<Value> {
     let mut message = now.clone();
     for key in ["name", "normal", "filtered"].into_iter().filter(|key| now.get(key).is_some()) {
         message[key] = merge_back(&before[key], &after[key], &now[key])?;
     }
     // Today's counts are shared with every other review, so only this change's part is taken off.
     let day = |deck: &Value| deck["common"]["last_day_studied"].as_i64();
-    if day(now) == day(after) {
+    if undoes_rating && day(now) == day(after) {
         for key in DAILY_COUNTS {
             let count =
                 |deck: &Value| deck["common"][key].as_i64().filter(|_| day(deck) == day(now));

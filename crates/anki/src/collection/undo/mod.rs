@@ -8,9 +8,11 @@ mod cards;
 mod decks;
 mod note_types;
 mod notes;
+mod overlap;
 
 use cardwright_core::names::{counted, some_of};
 use cardwright_core::{Error, Result};
+pub(super) use overlap::overlap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Undo, back};
 use crate::collection::plan::{Change, NewNote, NoteChange, Step};
-use crate::collection::{Card, CardId, Content, Note, NoteId, Writable, card, note};
+use crate::collection::{Card, CardId, Content, Note, NoteId, Writable, card, id_list, note};
 
 impl Undo<'_> {
     /// Takes away the cards that the change made, and so the notes that it made.
@@ -25,6 +25,16 @@ impl Undo<'_> {
             }
         }
         let ids: FxHashSet<CardId> = added.iter().map(|card| card.id).collect();
+        if !self.record.has_imported_ids {
+            // Resetting a card can leave no trace of its reviews but the log.
+            let sql = "select distinct nid from cards where id in (select value from json_each(?))
+                       and exists (select 1 from revlog where cid = cards.id and ease > 0)";
+            let studied: Vec<(NoteId,)> =
+                self.session.lease.query(sql, &[id_list(&Vec::from_iter(&ids))])?;
+            self.conflicts.extend(
+                studied.iter().map(|(id,)| format!("a card of note {id} was studied or changed")),
+            );
+        }
         let only_added = |note: &Note| note.places.iter().all(|place| ids.contains(&place.card));
         for change in &self.record.notes {
             let Some(now) = note::among(&self.notes, change.id()) else { continue };
