@@ -144,7 +144,9 @@ def test_without_write_no_writing_tool_is_listed_or_runs(ids, collection, connec
         collection.configure(global_permissions={"write": False})
     client = connect(collection, *[switch][: switch != "write"])
     tools = client.list_tools().tools
-    assert tools and all(tool.annotations.read_only_hint for tool in tools)
+    # That one also reads, and refuses only when asked to change something.
+    assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["deck_options"]
+    assert switch in client.error("deck_options", deck_name="Open", new_per_day=5)
     assert switch in client.error("update_note", note_id=ids.open, tags=[])
     assert switch in client.error("create_note_type", name="N", fields=["A"], templates=[])
     assert client.call("get_permissions")["global_permissions"]["write"] is False

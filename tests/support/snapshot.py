@@ -11,6 +11,12 @@ class Roughly(float):
         return math.isclose(self, other, rel_tol=1e-5)
 
 
+def card_data(text):
+    """Moving any card into a deck makes Anki note its preset's values on the unstudied ones."""
+    data = json.loads(text or "{}", parse_float=Roughly)
+    return {key: value for key, value in data.items() if "s" in data or key not in ("dr", "decay")}
+
+
 def snapshot(collection):
     """Notes, cards and decks, less what Anki stamps on every write. Decks go by name, since one
     that is deleted and brought back has a new id."""
@@ -21,7 +27,7 @@ def snapshot(collection):
             "select id, did, odid, nid, ord, type, queue, due, ivl, factor, reps, lapses, left,"
             " odue, flags, data from cards"
         )
-        cards = [[*row[:-1], json.loads(row[-1] or "{}", parse_float=Roughly)] for row in cards]
+        cards = [[*row[:-1], card_data(row[-1])] for row in cards]
         settings = ["desc", "dyn", "conf", "terms", "newLimit", "reviewLimit"]
         return {
             "notes": {row[0]: [*row[1:4], sorted(row[4].split())] for row in notes},

@@ -77,9 +77,11 @@ impl Journal {
         }
         // What was made again may have new ids, which only the entry that did so knows.
         let target = chain.last().copied().unwrap_or(id);
-        let record = self.record::<S>(target)?;
+        let mut record = self.record::<S>(target)?;
+        let blocked = self.meet_later_entries(store, target, &mut record)?;
+        // The store's own refusal comes first, as it says more of what is in the way.
         let plan = store.reverse(&record)?;
-        self.refuse_overlap(store, target, &record)?;
+        blocked.map_or(Ok(()), Err)?;
         let summary = match entry.summary.strip_prefix("Undo: ") {
             Some(original) if entry.undoes.is_some() => format!("Redo: {original}"),
             _ => format!("Undo: {}", entry.summary.trim_start_matches("Redo: ")),
@@ -87,31 +89,32 @@ impl Journal {
         Ok(Proposal { undoes: Some(target), ..Proposal::new("undo_change", summary, plan) })
     }
 
-    fn refuse_overlap<S: Store>(
+    /// Brings a record's ids up to date, and gives the refusal if a later change is in its way.
+    fn meet_later_entries<S: Store>(
         &self,
         store: &mut S,
         id: ChangeId,
-        record: &S::Record,
-    ) -> Result<()> {
-        let mut below = ChangeId::MAX;
+        record: &mut S::Record,
+    ) -> Result<Option<Error>> {
+        let (mut below, mut blocked) = (ChangeId::MAX, None);
         while let Some(entry) =
             self.with(|db| entry_below(db, below))?.filter(|entry| entry.change_id > id)
         {
             below = entry.change_id;
-            if entry.undoes.is_some() || entry.undone_by.is_some() {
-                continue;
-            }
             let later = self.record::<S>(below)?;
-            if let Some(shared) = store.overlap(record, &later)
+            store.follow(record, &later);
+            if blocked.is_none()
+                && (entry.undoes, entry.undone_by) == (None, None)
+                && let Some(shared) = store.overlap(record, &later)
                 && !store.was_taken_back(later)?
             {
-                return Err(Error::conflict(format!(
+                blocked = Some(Error::conflict(format!(
                     "Nothing was undone, because that would overwrite later work: change {below} \
                      also changed {shared}. Undo that one first, or make the edit directly."
                 )));
             }
         }
-        Ok(())
+        Ok(blocked)
     }
 
     fn record<S: Store>(&self, id: ChangeId) -> Result<S::Record> {

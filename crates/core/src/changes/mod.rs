@@ -47,6 +47,9 @@ pub trait Store {
         Ok(false)
     }
 
+    /// Tells a record that is about to be reversed of ids that a later change replaced.
+    fn follow(&mut self, _earlier: &mut Self::Record, _later: &Self::Record) {}
+
     /// Names what two changes both changed, if the later must then be undone first.
     fn overlap(&mut self, _earlier: &Self::Record, _later: &Self::Record) -> Option<String> {
         None

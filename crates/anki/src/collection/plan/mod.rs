@@ -48,6 +48,8 @@ pub struct Plan {
     pub(super) presets: Vec<Value>,
     /// Made before any step. Steps refer to the nth as deck -n.
     pub(super) new_decks: Vec<NewDeck>,
+    /// Which of the new decks takes the place of each deleted one.
+    pub(super) successors: BTreeMap<DeckId, DeckId>,
     destination_names: BTreeMap<DeckId, String>,
     field_names: BTreeMap<NoteTypeId, Vec<String>>,
     /// Studying is allowed where changing is not: in protected decks and on protected tags.

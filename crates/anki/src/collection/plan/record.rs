@@ -40,11 +40,14 @@ pub struct Record {
     /// Whether the added notes have ids from elsewhere, which can come back and so must not be
     /// marked as deleted.
     pub has_imported_ids: bool,
-    /// Of the decks that its notes and cards were in. One that is removed and brought back has a
-    /// new id, and is found again by name.
+    /// Of the decks that its notes and cards were in. One that the person removed and made
+    /// again is found by name.
     pub deck_names: BTreeMap<DeckId, String>,
     /// The ids of the decks above those, by the names that they had.
     pub parents: BTreeMap<String, DeckId>,
+    /// The new id of each deleted deck that it brought back.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub successors: BTreeMap<DeckId, DeckId>,
     pub is_study: bool,
     /// Why it cannot be undone.
     pub lasting: Option<String>,
@@ -210,6 +213,8 @@ impl Record {
             record.deck_names.values().map(String::as_str).chain(changed).flat_map(ancestors);
         record.parents =
             above.filter_map(|name| Some((name.to_owned(), run.decks.named(name)?.id))).collect();
+        record.successors =
+            plan.successors.iter().map(|(old, new)| (*old, run.deck(*new))).collect();
         record.added_note_types = run.added_note_types;
         Ok(record)
     }

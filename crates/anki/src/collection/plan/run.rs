@@ -82,7 +82,8 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn deck(&self, id: DeckId) -> DeckId {
+    /// The real id of a deck that a step refers to.
+    pub fn deck(&self, id: DeckId) -> DeckId {
         let new = usize::try_from(-1 - id.0).ok().and_then(|index| self.new_deck_ids.get(index));
         new.copied().unwrap_or(id)
     }

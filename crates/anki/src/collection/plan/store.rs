@@ -90,6 +90,13 @@ impl Store for &Session<'_> {
         Ok(self.settle(record)?.is_none())
     }
 
+    fn follow(&mut self, earlier: &mut Record, later: &Record) {
+        // Later entries are met newest first, and the newest successor is the one that counts.
+        for (old, new) in &later.successors {
+            earlier.successors.entry(*old).or_insert(*new);
+        }
+    }
+
     fn overlap(&mut self, earlier: &Record, later: &Record) -> Option<String> {
         let notes = overlap(earlier, later);
         (!notes.is_empty()).then(|| format!("note {}", some_of(&notes)))

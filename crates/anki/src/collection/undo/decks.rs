@@ -16,14 +16,21 @@ const DAILY_COUNTS: [&str; 4] =
     ["new_studied", "review_studied", "learning_studied", "milliseconds_studied"];
 
 impl<'a> Undo<'a> {
-    /// The deck that a recorded one is today: itself, or the one that has its name.
+    /// The deck that a recorded one is today.
     fn present(&self, id: DeckId, name: &str) -> Option<&'a Deck> {
-        self.decks.get(id).or_else(|| self.decks.named(&self.present_name(name)))
+        self.surviving(id).or_else(|| self.decks.named(&self.present_name(name)))
+    }
+
+    /// The deck itself, or the one that an undo made in its place.
+    fn surviving(&self, id: DeckId) -> Option<&'a Deck> {
+        let successors = &self.record.successors;
+        let line = std::iter::successors(Some(id), |id| successors.get(id).copied());
+        line.take(successors.len() + 1).find_map(|id| self.decks.get(id))
     }
 
     /// A recorded name, under what its nearest surviving parent is called today.
     fn present_name(&self, name: &str) -> String {
-        let parent = |up: &str| self.decks.get(*self.record.parents.get(up)?);
+        let parent = |up: &str| self.surviving(*self.record.parents.get(up)?);
         let renamed = ancestors(name)
             .find_map(|up| Some(format!("{}{}", parent(up)?.name, &name[up.len()..])));
         renamed.unwrap_or_else(|| name.to_owned())
@@ -32,7 +39,7 @@ impl<'a> Undo<'a> {
     pub(super) fn present_id(&self, id: DeckId) -> DeckId {
         let name = self.record.deck_names.get(&id).map_or("", String::as_str);
         let present = self.present(id, name).map(|deck| deck.id);
-        self.restored_decks.get(&id).copied().or(present).unwrap_or(id)
+        self.plan.successors.get(&id).copied().or(present).unwrap_or(id)
     }
 
     /// An ordinary deck for cards that were in this one, made again by name if it is gone.
@@ -42,7 +49,10 @@ impl<'a> Undo<'a> {
             return present;
         }
         let name = self.record.deck_names.get(&id).filter(|name| !name.is_empty());
-        self.plan.new_deck(&self.present_name(name.map_or("Default", String::as_str)), None)
+        let made =
+            self.plan.new_deck(&self.present_name(name.map_or("Default", String::as_str)), None);
+        self.plan.successors.insert(id, made);
+        made
     }
 
     pub(super) fn restore_presets(&mut self) -> Result<()> {
@@ -65,7 +75,7 @@ impl<'a> Undo<'a> {
             match (after, self.present(deck_id(before), name)) {
                 (None, None) => {
                     let id = self.plan.new_deck(&self.present_name(name), Some(before.clone()));
-                    self.restored_decks.insert(deck_id(before), id);
+                    self.plan.successors.insert(deck_id(before), id);
                 }
                 (None, Some(deck)) => self.restore_settings(deck, before)?,
                 (Some(after), Some(deck)) => {

@@ -13,13 +13,13 @@ mod overlap;
 use cardwright_core::names::{counted, some_of};
 use cardwright_core::{Error, Result};
 pub(super) use overlap::overlap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::card::{self, read_cards};
 use super::note::{self, read_notes};
 use super::plan::{Change, Plan, Record, Step};
-use super::{Card, CardId, DeckId, Decks, Note, Session, Writable, id_list};
+use super::{Card, CardId, Decks, Note, Session, Writable, id_list};
 
 struct Undo<'a> {
     session: &'a Session<'a>,
@@ -29,8 +29,7 @@ struct Undo<'a> {
     notes: Vec<Note>,
     cards: Vec<Card>,
     plan: Plan,
-    /// Decks that the plan brings back, by the id that they had.
-    restored_decks: FxHashMap<DeckId, DeckId>,
+
     /// Cards that the plan overwrites or destroys.
     placed: FxHashSet<CardId>,
     conflicts: Vec<String>,
@@ -60,7 +59,7 @@ impl Session<'_> {
             notes,
             cards: read_cards(&self.lease, &ids)?,
             plan: Plan::new(""),
-            restored_decks: FxHashMap::default(),
+
             placed: FxHashSet::default(),
             conflicts: Vec::new(),
         };
