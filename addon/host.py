@@ -23,6 +23,7 @@ from .threads import T, on_main
 RETRY_PAUSE = 0.02
 GATE_TIMEOUT = 0.5
 GRACE_BEFORE_CLOSING = 10.0
+TIME_TO_CATCH_UP = 0.6
 
 
 class Window:
@@ -38,6 +39,7 @@ class Window:
         self._idle.set()
         self._is_open = False
         self._lineage = 0
+        self._last_lease_ended = 0.0
         self._editors = Editors(self.backend, program)
         self._refresher = Refresher(self._editors, self._is_free)
         self._bridge = bridge.Bridge(collection.with_suffix(".cardwright"), lock, self)
@@ -47,6 +49,11 @@ class Window:
         """While the collection is closed, as for a full sync, clients wait."""
         self._lineage = bridge.new_lineage()
         self._is_open = is_open
+
+    def is_delaying_anki(self) -> bool:
+        """Whether work of Anki's that is slow now may only have been waiting for us."""
+        just_ended = time.monotonic() < self._last_lease_ended + TIME_TO_CATCH_UP
+        return just_ended or not self._idle.is_set() or self._editors.are_reloading()
 
     def finish_lending(self) -> None:
         self._is_open = False
@@ -120,4 +127,5 @@ class Window:
             return True
         finally:
             self._gate.open()
+            self._last_lease_ended = time.monotonic()
             self._idle.set()

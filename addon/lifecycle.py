@@ -1,6 +1,6 @@
 """Takes each collection over just before Anki opens it, and gives it up once Anki has closed it.
 
-Anki's hooks come too late for the first and too early for the second, so two methods are wrapped.
+Anki's hooks come too late for the first and too early for the second, so its methods are wrapped.
 """
 
 from __future__ import annotations
@@ -33,6 +33,7 @@ class Lifecycle:
         _surround(mw, "loadCollection", self._load)
         _surround(mw, "_unloadCollection", self._unload)
         _surround(mw.backend, "import_collection_package", _restore_backup)
+        _surround(mw.progress, "_on_show_timer", self._show_progress)
         gui_hooks.collection_will_temporarily_close.append(lambda _: self._set_open(False))
         gui_hooks.collection_did_temporarily_close.append(lambda _: self._set_open(True))
 
@@ -61,6 +62,14 @@ class Lifecycle:
             _old()
         finally:
             self._release()
+
+    def _show_progress(self, _old: Callable[[], None]) -> None:
+        """An editor's save that waits for us must not raise a dialog, which would eat typing."""
+        timer, is_editing = mw.progress._show_timer, hasattr(mw.app.activeWindow(), "editor")
+        if timer and is_editing and self.window and self.window.is_delaying_anki():
+            timer.start(100)
+        else:
+            _old()
 
     def _set_open(self, is_open: bool) -> None:
         if self.window:

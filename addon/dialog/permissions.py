@@ -133,6 +133,10 @@ class PermissionsTab(Tab):
         request = {"settings": self._settings, "decks": self.decks, "change": change}
         self.run(lambda: self.program.ask("edit", request), self._show_decks)
 
+    def on_failure(self, problem: str) -> None:
+        super().on_failure(problem)
+        self.setEnabled(bool(self._settings))
+
     def _show_decks(self, view: dict[str, Any]) -> None:
         self._settings = view["settings"]
         self.only_chosen.setChecked(view["only_chosen"])

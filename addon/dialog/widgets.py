@@ -28,8 +28,11 @@ class Tab(QWidget):
         in_background(
             task,
             lambda result: sip.isdeleted(self) or success(result),
-            lambda problem: sip.isdeleted(self) or self.say(problem),
+            lambda problem: None if sip.isdeleted(self) else self.on_failure(problem),
         )
+
+    def on_failure(self, problem: str) -> None:
+        self.say(problem)
 
 
 def plain_label(text: str = "") -> QLabel:

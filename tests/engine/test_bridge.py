@@ -145,6 +145,16 @@ def test_a_stuck_client_loses_its_lease(collection, client, monkeypatch):
     assert fronts(client) == ["kept"]
 
 
+def test_a_stuck_client_cannot_keep_anki_from_starting(collection, client):
+    create(client, "kept")
+    with channel_to(collection) as channel:
+        begin_deleting_all_notes(channel)
+        bridge.ask(collection.data_folder, bridge.QUIT, DEADLINE)
+        wait_for(lambda: bridge.claim(collection.data_folder)).close()
+        with collection.open() as col:
+            assert col.note_count() == 1
+
+
 def test_only_the_owner_can_learn_the_secret_and_nobody_is_served_without_it(collection, client):
     client.call("list_decks")
     assert stat.S_IMODE((collection.data_folder / "bridge.json").stat().st_mode) == 0o600

@@ -66,6 +66,11 @@ class Window:
 
     def review(self, deck):
         """Start reviewing a deck, and return the id of the card that comes up."""
+        # A redraw of the deck list that is still under way would paint over the card.
+        self.until("""
+            import cardwright
+            not (mw._background_op_count or cardwright.lifecycle.window._refresher._pending)
+        """)
         self.run("mw.col.decks.select(mw.col.decks.id(deck)); mw.moveToState('review')", deck=deck)
         return self.until("mw.reviewer.card and mw.reviewer.card.id")
 
@@ -127,4 +132,5 @@ def open_window(base, collection=None, addons=(), before_start=None, probe=False
             timeout=DEADLINE,
         ) as anki:
             yield Window(anki, puppet)
-        assert "Traceback" not in anki.log(), anki.log()
+        # Anki's media server may log a traceback of its own as it stops.
+        assert 'File "' + str(anki.base / "addons21/cardwright") not in anki.log(), anki.log()

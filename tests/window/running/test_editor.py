@@ -3,8 +3,10 @@
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
+import bridge
 import pytest
 
+from support.channel import ask, channel_to
 from support.program import wait_for
 from support.window import BROWSER, MARKS
 
@@ -63,6 +65,57 @@ def test_the_field_being_typed_in_gets_both_texts(window, client, note):
     window.xdotool("type", " typed")
     wait_for(lambda: shown(window)[0] == "rewritten typed")
     assert saved(window, note)[0] == "rewritten typed"
+
+
+def test_keys_pressed_during_the_reload_are_held_and_then_typed(window, client, note):
+    front = shown(window)[0]
+    window.run("""
+        import cardwright, threading
+        module, editors = cardwright.reload, cardwright.lifecycle.window._editors
+        usual = module.TYPING_PAUSE, module.RELOAD_TIMEOUT
+        module.TYPING_PAUSE = module.RELOAD_TIMEOUT = 600
+        worker_may_go_on = threading.Event()
+    """)
+    try:
+        client.call("update_note", note_id=note, fields={"Back": "by the assistant"})
+        window.until("len(editors._reloads)")
+        window.run("""
+            mw.taskman.run_in_background(worker_may_go_on.wait)
+            (reload,) = editors._reloads
+            reload._wait_until = 0
+        """)
+        window.until("reload.is_running")
+        window.xdotool("type", " held")
+        window.until("len(reload._held) >= 10")
+    finally:
+        window.run("worker_may_go_on.set(); module.TYPING_PAUSE, module.RELOAD_TIMEOUT = usual")
+    wait_for(lambda: shown(window) == [f"{front} held", "by the assistant"])
+    assert saved(window, note) == (f"{front} held", "by the assistant", [])
+
+
+def test_typing_goes_on_while_a_long_call_holds_up_the_editors_saves(window, note):
+    front = shown(window)[0]
+    with channel_to(window.collection) as channel:
+        ask(channel, bridge.LEASE)
+        for word in (" one", " two", " three"):
+            window.xdotool("type", word)
+            window.xdotool("sleep", "1")  # long enough for a save to start and be found slow
+    wait_for(lambda: shown(window)[0] == f"{front} one two three")
+    assert saved(window, note)[0] == f"{front} one two three"
+
+
+def test_the_reviewers_edit_window_is_looked_after_too(window, client, create):
+    note = create("under review", deck="Edited in review")
+    window.review("Edited in review")
+    window.run("mw.onEditCurrent(); edit = aqt.dialogs._dialogs['EditCurrent'][1]")
+    window.focus("edit")
+    wait_for(lambda: window.page("edit.editor.web", FOCUSED) == "under review")
+    window.xdotool("type", " typed")
+    client.call("update_note", note_id=note, fields={"Back": "by the assistant"})
+    wait_for(lambda: window.page("edit.editor.web", SHOWN)[1:] == ["by the assistant"])
+    window.run("edit.close()")
+    window.until("aqt.dialogs.allClosed()")
+    assert saved(window, note) == ("under review typed", "by the assistant", [])
 
 
 def test_steady_typing_survives_a_stream_of_edits(window, client, create, note):
