@@ -71,6 +71,8 @@ class Window:
             import cardwright
             not (mw._background_op_count or cardwright.lifecycle.window._refresher._pending)
         """)
+        self.text()  # by now Anki has read the scroll position, and begun to load the page
+        self.text()
         self.run("mw.col.decks.select(mw.col.decks.id(deck)); mw.moveToState('review')", deck=deck)
         return self.until("mw.reviewer.card and mw.reviewer.card.id")
 

@@ -2,6 +2,10 @@
 
 import pytest
 
+from support.window import MARKS
+
+pytestmark = MARKS
+
 STATE = "[mw.state, mw.col.decks.current()['name'], mw.reviewer.card.id, mw.reviewer.state]"
 UNDO = "[mw.col.undo_status().undo, mw.col.undo_status().redo, mw.col.mod]"
 
