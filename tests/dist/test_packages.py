@@ -1,6 +1,7 @@
 """Each package, installed away from the checkout, does the main job."""
 
 import json
+import os
 import sys
 import zipfile
 
@@ -11,7 +12,7 @@ import tomllib
 from support.client import session
 from support.program import PROGRAM, ROOT, environment
 
-DIST = ROOT / "dist"
+DIST = ROOT / "target/test-dist"
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
 
 
@@ -45,10 +46,12 @@ def test_the_wheel_installs_its_own_engine_and_works(execute, collection, tmp_pa
 
 @pytest.mark.timeout(3000)
 def test_cargo_installs_the_last_commit_and_it_works(execute, collection, tmp_path):
-    # Without optimising, the libraries that the tests were built from serve again.
+    # The libraries that the tests were built from serve again.
+    built = os.environ.get("CARGO_BUILD_BUILD_DIR", ROOT / "target")
     execute(
         *["cargo", "install", "--locked", "--git", ROOT.as_uri(), "cardwright"],
-        *["--root", tmp_path, "--debug", "--target-dir", ROOT / "target"],
+        *["--root", tmp_path, "--debug"],
+        env={"CARGO_BUILD_BUILD_DIR": built},
     )
     with connect(tmp_path / "bin/cardwright", "anki", "--collection", collection.path) as client:
         add_and_find(client)
@@ -89,7 +92,7 @@ def test_the_mochi_bundle_takes_its_key_as_a_secret(unpack):
         assert "list_decks" in client.tool_names()
 
 
-def test_the_addon_carries_the_released_program():
+def test_the_addon_carries_the_program():
     with zipfile.ZipFile(the_one("*.ankiaddon")) as addon:
         [program] = [name for name in addon.namelist() if name.startswith("bin/")]
         assert addon.read(program) == PROGRAM.read_bytes()

@@ -1,7 +1,7 @@
-//! Building the packages for this platform into `dist/`, and testing them.
+//! Building the packages for this platform, and testing them.
 
-use std::env::{self, consts};
-use std::fs;
+use std::env::consts::{ARCH, OS};
+use std::{env, fs};
 
 use crate::python;
 use crate::shell::{Result, cargo, program, root, run};
@@ -9,32 +9,35 @@ use crate::shell::{Result, cargo, program, root, run};
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub fn build() -> Result {
-    python::prepare()?;
-    let dist = root().join("dist");
-    if dist.exists() {
-        fs::remove_dir_all(&dist)?;
-    }
-    run(python::module("maturin").args(["build", "--release", "--out", "dist"]))?;
-    let platform = format!("{}-{}", consts::OS, consts::ARCH);
-    let bundle = |product: &str| format!("dist/cardwright-{product}-{VERSION}-{platform}.mcpb");
-    pack(&["setup", "--bundle", &bundle("anki")])?;
-    pack(&["setup", "--bundle", &bundle("mochi"), "--mochi"])?;
-    pack(&["addon", "pack", &format!("dist/cardwright-{VERSION}-{platform}.ankiaddon")])?;
-    Ok(fs::write(dist.join("server.json"), registry_entry())?)
+    build_into("dist", "release")
 }
 
+/// Optimising would take longer than all the tests, and changes nothing in how a package is made.
 pub fn test() -> Result {
-    build()?;
+    build_into("target/test-dist", "dev")?;
     run(program("npm").args(["ci", "--ignore-scripts", "--prefix", "tests/dist"]))?;
-    let released = root().join("target/release/cardwright");
-    run(python::pytest().arg("tests/dist").env("CARDWRIGHT_BIN", released))?;
+    run(python::pytest().arg("tests/dist"))?;
     run(&mut program("actionlint"))
 }
 
-/// The program packs itself, just as it does for the export button in the add-on.
-fn pack(arguments: &[&str]) -> Result {
-    let program = ["run", "--quiet", "--release", "--locked", "--package", "cardwright"];
-    run(cargo().args(program).arg("--").args(arguments))
+fn build_into(folder: &str, profile: &str) -> Result {
+    python::prepare()?;
+    let output = root().join(folder);
+    if output.exists() {
+        fs::remove_dir_all(&output)?;
+    }
+    run(python::module("maturin").args(["build", "--profile", profile, "--out", folder]))?;
+
+    // The program packs itself, just as it does for the export button in the add-on.
+    let pack = |arguments: &[&str], name: &str, ending: &str| {
+        let file = format!("{folder}/{name}-{VERSION}-{OS}-{ARCH}.{ending}");
+        let program = ["run", "--quiet", "--locked", "--profile", profile, "--bin", "cardwright"];
+        run(cargo().args(program).arg("--").args(arguments).arg(file))
+    };
+    pack(&["setup", "--bundle"], "cardwright-anki", "mcpb")?;
+    pack(&["setup", "--mochi", "--bundle"], "cardwright-mochi", "mcpb")?;
+    pack(&["addon", "pack"], "cardwright", "ankiaddon")?;
+    Ok(fs::write(output.join("server.json"), registry_entry())?)
 }
 
 /// The MCP registry names a server after the account that publishes it.

@@ -15,7 +15,7 @@ cargo xtask test [PYTEST ARGUMENTS]   run all tests
 cargo xtask lint                      check formatting, lints and types
 cargo xtask docs                      rewrite docs/tools.md and the snapshots of tool definitions
 cargo xtask dist                      build this platform's packages into dist/
-cargo xtask test-dist                 build them, install them, and try other people's clients";
+cargo xtask test-dist                 install debug builds of them, and try other people's clients";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
