@@ -45,11 +45,16 @@ def test_the_wheel_installs_its_own_engine_and_works(execute, collection, tmp_pa
 
 
 @pytest.mark.timeout(3000)
-def test_cargo_installs_the_last_commit_and_it_works(execute, collection, tmp_path):
+def test_cargo_installs_from_git_and_it_works(execute, collection, tmp_path):
+    # A repository of its own, since the checkout may be shallow or hold uncommitted work.
+    git = ["git", "--git-dir", tmp_path / "source/.git", "--work-tree", ROOT]
+    execute("git", "init", "source")
+    execute(*git, "add", "--all")
+    execute(*git, "-c", "user.name=test", "-c", "user.email=", "commit", "--message", "Source")
     # The libraries that the tests were built from serve again.
     built = os.environ.get("CARGO_BUILD_BUILD_DIR", ROOT / "target")
     execute(
-        *["cargo", "install", "--locked", "--git", ROOT.as_uri(), "cardwright"],
+        *["cargo", "install", "--locked", "--git", (tmp_path / "source").as_uri(), "cardwright"],
         *["--root", tmp_path, "--debug"],
         env={"CARGO_BUILD_BUILD_DIR": built},
     )
