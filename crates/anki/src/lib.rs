@@ -1,28 +1,28 @@
 //! Cardwright's Anki tools: a folder for each subject, all built on `collection`.
 
-pub mod cards;
+mod cards;
 mod catalogue;
-pub mod changes;
-pub mod collection;
-pub mod content;
-pub mod decks;
-pub mod declare;
+mod changes;
+mod collection;
+mod content;
+mod decks;
+mod declare;
 pub mod demo;
-pub mod files;
-pub mod media;
-pub mod note_types;
-pub mod notes;
-pub mod paging;
+mod files;
+mod media;
+mod note_types;
+mod notes;
+mod paging;
 mod permissions;
-pub mod quality;
-pub mod render;
+mod quality;
+mod render;
 mod resources;
-pub mod similarity;
+mod similarity;
 mod statistics;
 mod study;
 pub mod sync;
-pub mod tags;
-pub mod views;
+mod tags;
+mod views;
 mod window;
 
 pub use catalogue::Anki;
