@@ -70,25 +70,25 @@ def test_the_field_being_typed_in_gets_both_texts(window, client, note):
 def test_keys_pressed_during_the_reload_are_held_and_then_typed(window, client, note):
     front = shown(window)[0]
     window.run("""
-        import cardwright, threading
+        import cardwright
         module, editors = cardwright.reload, cardwright.lifecycle.window._editors
         usual = module.TYPING_PAUSE, module.RELOAD_TIMEOUT
         module.TYPING_PAUSE = module.RELOAD_TIMEOUT = 600
-        worker_may_go_on = threading.Event()
     """)
     try:
         client.call("update_note", note_id=note, fields={"Back": "by the assistant"})
         window.until("len(editors._reloads)")
         window.run("""
-            mw.taskman.run_in_background(worker_may_go_on.wait)
             (reload,) = editors._reloads
-            reload._wait_until = 0
+            load, reached = reload._load, []
+            reload._load, reload._wait_until = lambda: reached.append(True), 0
         """)
-        window.until("reload.is_running")
+        window.until("reached")
         window.xdotool("type", " held")
         window.until("len(reload._held) >= 10")
+        window.run("load()")
     finally:
-        window.run("worker_may_go_on.set(); module.TYPING_PAUSE, module.RELOAD_TIMEOUT = usual")
+        window.run("module.TYPING_PAUSE, module.RELOAD_TIMEOUT = usual")
     wait_for(lambda: shown(window) == [f"{front} held", "by the assistant"])
     assert saved(window, note) == (f"{front} held", "by the assistant", [])
 
