@@ -80,6 +80,56 @@ def test_a_card_suspended_buried_or_reviewed_since_is_refused(collection, client
     assert snapshot(collection) == before
 
 
+@pytest.mark.parametrize("where", ["here", "in Anki"])
+def test_a_cramming_answer_uses_up_the_handout_though_it_leaves_the_schedule(
+    collection, client, where
+):
+    with collection.open() as col:
+        (card,) = add_cards(col, 1)
+        make_due(col, [card])
+    cram = {"deck_name": "Cram", "query": "deck:Default", "reschedule": False}
+    if where == "here":
+        client.apply("build_filtered_deck", **cram)
+        client.call("get_due_cards", deck="Cram")
+        client.call("submit_answer", cardId=card, ease=3)
+        client.call("build_filtered_deck", deck_name="Cram")
+    else:
+        client.call("get_due_cards")
+        client.apply("build_filtered_deck", **cram)
+        with collection.open() as col:
+            col.decks.select(col.decks.id("Cram"))
+            col.sched.answerCard(col.sched.getCard(), 3)
+    assert "already" in client.error("submit_answer", cardId=card, ease=3)
+    assert ids(client.call("get_due_cards")) == [card]
+    client.call("submit_answer", cardId=card, ease=3)
+    assert len(review_log(collection)) == 2
+
+
+@pytest.mark.parametrize("column", ["factor", "lapses", "data"])
+def test_an_answer_never_overwrites_what_changed_since_the_handout(collection, client, column):
+    with collection.open() as col:
+        (card,) = add_cards(col, 1)
+        make_due(col, [card])
+        set_options(col, fsrs=column == "data")
+    client.call("get_due_cards")
+    value = {"factor": 1500, "lapses": 5, "data": '{"s":900.0,"d":2.0}'}[column]
+    with collection.open() as col:
+        col.db.execute(f"update cards set {column} = ?", value)
+    assert "rescheduled since" in client.error("submit_answer", cardId=card, ease=3)
+
+
+def test_an_answer_keeps_what_add_ons_stored_in_the_card(collection, client):
+    with collection.open() as col:
+        (card,) = add_cards(col, 1)
+        stored = col.get_card(card)
+        stored.custom_data = '{"v":"kept"}'
+        col.update_card(stored)
+    client.call("get_due_cards")
+    client.call("submit_answer", cardId=card, ease=3)
+    with collection.open() as col:
+        assert col.get_card(card).custom_data == '{"v":"kept"}'
+
+
 def test_the_time_logged_is_the_time_spent_on_that_card(collection, client):
     with collection.open() as col:
         slow, quick, stated, endless = add_cards(col, 4)

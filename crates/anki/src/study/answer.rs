@@ -80,7 +80,7 @@ fn open_handout(session: &Session, card: &Card) -> Result<Handout> {
         )))
     };
     match handouts::find(session, card.id)? {
-        Some(handout) if !handout.is_open_for(card) => {
+        Some(handout) if !handout.is_open_for(session, card)? => {
             refusal("was already answered, moved or rescheduled since it was handed out")
         }
         _ if card.queue == queue::SUSPENDED => refusal("is suspended"),

@@ -7,7 +7,7 @@ use std::fs;
 use cardwright_core::system::now_millis;
 use cardwright_core::{Context, Result};
 use rusqlite::{Connection, OptionalExtension};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::collection::{Card, CardId, Session};
 
@@ -29,15 +29,21 @@ pub struct Handout {
 }
 
 impl Handout {
-    /// Every answer changes this, and undoing the answer changes it back.
-    pub fn is_open_for(&self, card: &Card) -> bool {
-        self.schedule == schedule(card)
+    /// An answer changes the schedule, and undoing the answer changes it back. Only cramming can
+    /// leave a card as it was, so that is looked for in the log.
+    pub fn is_open_for(&self, session: &Session, card: &Card) -> Result<bool> {
+        let sql = "select 1 from revlog where cid = ? and id > ? and type = 3 and factor = 0";
+        let crammed: Vec<(u8,)> = session.lease.query(sql, &[json!(card.id), json!(self.at)])?;
+        Ok(crammed.is_empty() && self.schedule == schedule(card))
     }
 }
 
+/// All of a card that the offered states were worked out from, and that they would overwrite.
 fn schedule(card: &Card) -> String {
-    let Card { deck, kind, due, interval, reviews, steps_left, .. } = card;
-    format!("{deck} {kind} {due} {interval} {reviews} {steps_left}")
+    let Card { deck, kind, due, interval, ease, reviews, lapses, steps_left, .. } = card;
+    let data: Value = serde_json::from_str(&card.data).unwrap_or_default();
+    let memory = ["s", "d"].map(|key| data[key].as_f64().unwrap_or_default());
+    format!("{deck} {kind} {due} {interval} {ease} {reviews} {lapses} {steps_left} {memory:?}")
 }
 
 pub fn record(session: &Session, options: i64, cards: &[(&Card, &Value)]) -> Result<()> {
