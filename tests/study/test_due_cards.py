@@ -68,13 +68,26 @@ def test_question_only_holds_back_all_that_could_give_the_answer_away(collection
     assert "Lima" in client.call("get_card", card_id=blocks[0][0]["cardId"])["answer"]
 
 
+def test_what_a_question_keeps_folded_away_is_not_read_out(collection, client):
+    folded = "<details><summary>Hint</summary><details>Li</details>Lima</details>"
+    collection.add_note(f"Capital of Peru? {folded}<details open>In Spanish</details>", "Lima")
+    (card,) = client.call("get_due_cards")
+    assert card["question"] == "Capital of Peru?\nHint\nIn Spanish"
+    assert card["answer"] == "Lima"
+
+
+def test_a_gap_far_down_a_long_question_is_still_asked(collection, client):
+    collection.add_note("A long passage. " * 300 + "It ends in {{c1::Lima}}.", notetype="Cloze")
+    assert client.call("get_due_cards")[0]["question"].endswith("It ends in [...].")
+
+
 def test_image_occlusion_cards_say_which_mask_is_asked(collection, client):
     masks = [
         f"{{{{c{n}::image-occlusion:rect:left=.{n}:top=.5:width=.1:height=.1}}}}" for n in (1, 2)
     ]
     collection.add_note("".join(masks), '<img src="heart.png">', notetype="Image Occlusion")
     first, second = [card["question"] for card in client.call("get_due_cards")]
-    assert "heart.png" in first and "10% from the left, 50% from the top" in first
+    assert "heart.png" in first and first.count("10% from the left, 50% from the top") == 1
     assert "20% from the left" in second and "10% from the left" not in second
     assert client.call("get_due_cards", skip_media=True) == []
 

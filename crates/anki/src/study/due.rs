@@ -16,7 +16,8 @@ use crate::declare::Declaration;
 use crate::notes::brief;
 use crate::{Anki, views};
 
-const SIDE_CHARS: usize = 2_000;
+/// What is asked can stand at the very end of a long passage.
+const SIDE_CHARS: usize = 10_000;
 /// Keeps a reply well within what clients accept. Fields are left out before cards are.
 const TEXT_BYTES: usize = 25_000;
 const FIELD_BYTES: usize = 25_000;

@@ -19,24 +19,32 @@ pub struct Sides {
 impl Sides {
     /// The card must be one that the session has shown.
     pub fn of(session: &Session, card: CardId, most_chars: usize) -> Result<Self> {
-        let rendered = render::saved_card(&session.lease, card.0)?;
-        let mut question = shorten(&rendered.question(), most_chars).into_owned();
-        question.extend(masks(&rendered.question_html));
+        let mut rendered = render::saved_card(&session.lease, card.0)?;
         let answer = shorten(&rendered.answer(), most_chars).into_owned();
+        rendered.question_html = still_folded(&rendered.question_html);
+        let question = shorten(&rendered.question(), most_chars).into_owned();
         Ok(Self { question, answer, needs_media: rendered.question_needs_media() })
     }
 }
 
-/// The cards of an image occlusion note differ only in where the picture is covered.
-fn masks(html: &str) -> impl Iterator<Item = String> {
-    pieces(html).filter_map(|piece| {
-        let Piece::Tag(tag) = piece else { return None };
-        let is_asked = tag.attribute("class")? == "cloze" && tag.attribute("data-shape")? != "text";
-        let percent = |edge| Some((tag.attribute(edge)?.parse::<f64>().ok()? * 100.0).round());
-        let (left, top) = (percent("data-left")?, percent("data-top")?);
-        is_asked
-            .then(|| format!("\n[name what is masked {left}% from the left, {top}% from the top]"))
-    })
+/// Of a closed `details` element, which often holds a hint or the answer, only the summary shows.
+fn still_folded(html: &str) -> String {
+    let (mut depth, mut in_summary) = (0_usize, false);
+    let shown = pieces(html).filter(|piece| {
+        let was_shown = depth == 0 || in_summary;
+        match piece {
+            Piece::Tag(tag) if tag.is("details") && tag.is_closing => {
+                (depth, in_summary) = (depth.saturating_sub(1), false);
+            }
+            Piece::Tag(tag) if tag.is("details") => {
+                depth += usize::from(depth > 0 || tag.attribute("open").is_none());
+            }
+            Piece::Tag(tag) if tag.is("summary") => in_summary = depth == 1 && !tag.is_closing,
+            _ => {}
+        }
+        was_shown || depth == 0 || in_summary
+    });
+    shown.map(|piece| piece.source()).collect()
 }
 
 /// As on Anki's buttons.
