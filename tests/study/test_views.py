@@ -200,6 +200,30 @@ def test_a_cards_scripts_and_links_do_nothing(collection, host):
     assert host.calls == ["get_due_cards", "get_card"]
 
 
+def test_no_element_that_opens_a_connection_reaches_the_frame(collection, host):
+    # A content security policy does not stop these.
+    link = '<link rel="preconnect" href="http://cards.invalid/">'
+    with collection.open() as col:
+        basic = col.models.by_name("Basic")
+        basic["css"] += f"</style>{link}<style>.card {{ font-size: 31px }}"
+        col.models.save(basic)
+        add_note(col, f"shown <noscript><style></noscript>{link}</style></noscript>", "back")
+    host.show("get_due_cards")
+    expect(host.card.locator("body")).to_have_css("font-size", "31px")
+    assert host.card.locator("link").count() == 0
+
+
+def test_what_is_only_heard_is_not_written_on_the_question(collection, host):
+    with collection.open() as col:
+        basic = col.models.by_name("Basic")
+        basic["tmpls"][0]["qfmt"] += "{{tts es_ES:Back}}"
+        col.models.save(basic)
+        add_note(col, "Spell it [sound:gato.mp3]", "gato")
+    host.show("get_due_cards")
+    expect(host.card.locator("body")).to_contain_text("Spell it")
+    assert "gato" not in host.card.locator("body").inner_text()
+
+
 def test_a_waiting_change_is_shown_applied_and_undone(collection, host):
     with collection.open() as col:
         add_cards(col, 3, prefix="<i>colour</i>")

@@ -7,6 +7,8 @@ import { drawMasks } from "./occlusion.js";
 /** @typedef {{name: string, ordinal: number, question: string, answer: string, css: string}} Face */
 
 const MOST_PICTURES = 20;
+const ACTIVE = ["script", "meta", "link", "base", "iframe", "frame", "object", "embed"];
+const ACTIVE_TAG = new RegExp(`<(?=(${ACTIVE.join("|")})[\\s/>])`, "gi");
 const BASE_STYLE = `
   body { display: flow-root; margin: 0; padding: 20px; min-height: 120px; overflow-wrap: anywhere }
   img { max-width: 100% }
@@ -62,14 +64,15 @@ async function embed(image) {
  * @param {"question" | "answer"} side
  */
 async function frameFor(face, side) {
-  const card = new DOMParser().parseFromString(`<!doctype html><body>${face[side]}`, "text/html");
-  for (const active of card.querySelectorAll("script, meta, link, base, iframe, object, embed")) {
-    active.remove();
-  }
+  // As in Anki, a note type's styling can close its element and bring markup of its own.
+  const html = `<!doctype html><body><style>${face.css}</style>${face[side]}`;
+  const card = new DOMParser().parseFromString(html, "text/html");
+  for (const active of card.querySelectorAll(ACTIVE.join())) active.remove();
   await Promise.all([...card.images].slice(0, MOST_PICTURES).map(embed));
   drawMasks(card);
   card.body.className = `card card${face.ordinal + 1}${isDark() ? " nightMode night_mode" : ""}`;
-  card.documentElement.style.colorScheme = isDark() ? "dark" : "light";
+  // What was text to this parser can be a tag to the frame's.
+  const body = card.body.outerHTML.replace(ACTIVE_TAG, "&lt;");
 
   // The policy comes first, so it holds however the rest is parsed.
   const nonce = crypto.getRandomValues(new Uint32Array(4)).join("");
@@ -79,12 +82,13 @@ async function frameFor(face, side) {
     img-src data:; font-src data:; form-action 'none'`;
   const script = make("script", "", `addEventListener("load", ${insideFrame})`);
   script.setAttribute("nonce", nonce);
-  card.head.replaceChildren(policy, script, make("style", "", BASE_STYLE, face.css));
+  const head = make("head", "", policy, script, make("style", "", BASE_STYLE));
+  const scheme = isDark() ? "dark" : "light";
 
   const frame = make("iframe");
   frame.title = side;
   frame.setAttribute("sandbox", "allow-scripts");
-  frame.srcdoc = `<!doctype html>${card.documentElement.outerHTML}`;
+  frame.srcdoc = `<!doctype html><html style="color-scheme: ${scheme}">${head.outerHTML}${body}`;
   return frame;
 }
 
