@@ -165,6 +165,23 @@ def test_weak_spots_are_named_where_they_lie_worst_first(collection, client):
     assert [deck["name"] for deck in client.call("get_weak_spots", deck="Law")["decks"]] == ["Law"]
 
 
+def test_one_decks_figures_are_not_put_down_to_its_parent(collection, client):
+    with collection.open() as col:
+        plant(col, "Bio::Cells", 100, 8, 8)
+        plant(col, "Bio::Heart", 100, 50, 8)
+    spots = client.call("get_weak_spots", deck="Bio::Heart")
+    assert [deck["name"] for deck in spots["decks"]] == ["Bio::Heart"]
+
+
+def test_a_top_deck_needs_less_evidence_than_one_of_many_tags(collection, client):
+    with collection.open() as col:
+        plant(col, "Law", 40, 10, 6, tags=["law"])
+        for n in range(12):
+            plant(col, f"Bio::{n}", 20, 1, 1, tags=[f"bio{n}"])
+    spots = client.call("get_weak_spots")
+    assert ([deck["name"] for deck in spots["decks"]], spots["tags"]) == (["Law"], [])
+
+
 def test_retention_is_not_low_where_the_person_aims_low(collection, client):
     with collection.open() as col:
         plant(col, "Law", 200, 56, 56)

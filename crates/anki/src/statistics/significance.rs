@@ -104,11 +104,10 @@ fn score_below(ours: Tally, theirs: Tally) -> f64 {
     }
 }
 
-/// The score that a group must reach when so many are looked at. If all were just at their aim,
-/// about one list in twenty would still name one.
+/// The score that a group must reach when so many are looked at.
 pub fn bar_among<'a>(samples: impl Iterator<Item = &'a Sample>) -> f64 {
     let tested = samples.filter(|sample| sample.evidence.now.reviews >= FEWEST_REVIEWS).count();
-    (2.0 * (tested.max(10) as f64 / 0.3).ln()).sqrt()
+    (2.0 * (tested.max(6) as f64 / 0.3).ln()).sqrt()
 }
 
 /// Twice the log of how much likelier the tally is at its own retention than at this one.

@@ -3,7 +3,7 @@
 use cardwright_core::Result;
 use cardwright_core::names::fold;
 use cardwright_server::{Effect, Reply};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -15,12 +15,14 @@ use super::significance::{Problem, Sample, bar_among};
 use crate::collection::mirror::CardTable;
 use crate::collection::presets::Presets;
 use crate::collection::search::TagTable;
-use crate::collection::{CardId, DeckId, Session, split_tags};
+use crate::collection::{CardId, Deck, DeckId, Session, split_tags};
 use crate::declare::Declaration;
 use crate::views;
 
 /// The score at which the weak children of a group differ from the rest of it.
 const DISTINCT: f64 = 2.33;
+/// Added to the bar for sub-decks and tags. They are many and small, so most false alarms are theirs.
+const MINOR_MARGIN: f64 = 0.3;
 
 pub const GET_WEAK_SPOTS: Declaration = Declaration::new(
     "get_weak_spots",
@@ -86,9 +88,13 @@ fn get_weak_spots(session: &Session, arguments: Arguments) -> Result<Reply> {
             by_tags.entry(&note.tags).or_default().include(&sample);
         }
     }
+    // The decks above a chosen one would get its figures, though they hold other cards too.
+    let chosen = crate::study::named(&deck).map(|name| decks.find(name)).transpose()?;
+    let root = chosen.filter(|deck| !deck.is_filtered);
+    let is_within = |deck: &Deck| root.is_none_or(|root| root.contains(deck));
+    let is_shown = |name: &&str| decks.existing(name).is_some_and(is_within);
     let mut deck_tree = Tree::default();
     for (id, sample) in &by_deck {
-        let is_shown = |name: &&str| decks.existing(name).is_some();
         deck_tree.add(lineage(decks.name_of(*id)).filter(is_shown), sample);
     }
     let mut tag_tree = Tree::default();
@@ -145,13 +151,23 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// Names each weakness once, at the level where it lies. Siblings are `disjoint` if no card
-    /// can be in two of them.
+    /// Names each weakness once, at the level where it lies. Decks are `disjoint`: no card can be
+    /// in two siblings.
     fn weakest(&self, limit: usize, disjoint: bool) -> Vec<Spot> {
-        let bar = bar_among(self.groups.values().map(|(sample, _)| sample));
+        let bar = bar_among(self.groups.values().map(|(sample, _)| sample)) + MINOR_MARGIN;
+        // The few top decks are weighed among themselves, and a weak one passes that bar down.
+        let top_of = |name: &'a str| lineage(name).find(|it| self.groups.contains_key(it));
+        let tops = self.groups.iter().filter(|(name, _)| disjoint && top_of(name) == Some(name));
+        let top_bar = bar_among(tops.clone().map(|(_, (sample, _))| sample));
+        let weak_tops = tops.filter(|(_, (sample, _))| sample.problem(top_bar).is_some());
+        let weak_tops: FxHashSet<&str> = weak_tops.map(|(name, _)| *name).collect();
+        let bar_for = |name| match top_of(name) {
+            Some(top) if weak_tops.contains(top) => top_bar,
+            _ => bar,
+        };
         let mut weak: Vec<(Spot, &Sample)> = (self.groups.iter())
             .filter_map(|(name, (sample, _))| {
-                let (problem, sure_loss) = sample.problem(bar)?;
+                let (problem, sure_loss) = sample.problem(bar_for(name))?;
                 let name = (*name).to_owned();
                 Some((Spot { name, problem, recall: sample.recall, sure_loss }, sample))
             })
