@@ -44,6 +44,18 @@ def test_options_are_read_with_the_decks_that_share_them(decks, collection, clie
     assert "--read-only" in reader.error("deck_options", deck_name="Chess", new_per_day=1)
 
 
+def test_a_limit_for_today_only_is_told(collection, client):
+    with collection.open() as col:
+        add_cards(col, 5, "A")
+        deck = col.decks.by_name("A")
+        deck["newLimitToday"] = {"limit": 1, "today": col.sched.today}
+        deck["reviewLimitToday"] = {"limit": 3, "today": col.sched.today + 1}
+        col.decks.save(deck)
+    assert client.call("deck_options", deck_name="A")["today_only"] == {"new_per_day": 1}
+    changed = client.call("deck_options", deck_name="A", new_per_day=4)
+    assert "from tomorrow" in str(changed) and len(client.call("get_due_cards")) == 1
+
+
 def test_a_limit_changes_for_that_deck_alone(decks, collection, client):
     def new_today():
         return [client.blocks("get_due_cards", deck=deck)[1]["new"] for deck in ("Art", "Biology")]

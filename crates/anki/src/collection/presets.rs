@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Deck, DeckId, Decks, Session};
+use super::{Deck, DeckId, Decks, Session, Today};
 
 /// The deck and the preset that every collection has.
 const DEFAULT: i64 = 1;
@@ -69,6 +69,25 @@ pub struct Overrides {
     pub new_limit: Option<u32>,
     pub review_limit: Option<u32>,
     pub desired_retention: Option<f64>,
+    new_limit_today: Option<DayLimit>,
+    review_limit_today: Option<DayLimit>,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+struct DayLimit {
+    limit: u32,
+    today: i64,
+}
+
+impl Overrides {
+    /// The limits that the person set for this day only, by their names in a preset.
+    pub fn only_on(&self, today: Today) -> impl Iterator<Item = (&'static str, u32)> + use<> {
+        let all =
+            [("new_per_day", self.new_limit_today), ("reviews_per_day", self.review_limit_today)];
+        all.into_iter().filter_map(move |(name, set)| {
+            Some((name, set.filter(|set| set.today == i64::from(today.days_elapsed))?.limit))
+        })
+    }
 }
 
 #[derive(Deserialize)]

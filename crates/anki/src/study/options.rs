@@ -14,7 +14,7 @@ use crate::Anki;
 use crate::changes::submit;
 use crate::collection::plan::{Plan, Step};
 use crate::collection::presets::{Presets, Settings, require_normal};
-use crate::collection::{Deck, Decks, Session};
+use crate::collection::{Deck, Decks, Session, Today};
 use crate::declare::Declaration;
 
 const MOST_LISTED_DECKS: usize = 30;
@@ -80,7 +80,7 @@ fn deck_options(anki: &Anki, call: &Call, arguments: Arguments) -> Result<Reply>
     let deck = decks.find(&arguments.deck_name)?;
     require_normal(deck)?;
     if arguments.own_options().is_empty() && arguments.steps().count() == 0 && !arguments.optimize {
-        return Reply::json(&describe(&decks, &presets, deck));
+        return Reply::json(&describe(&decks, &presets, deck, session.today()?));
     }
     session.policy.check_write()?;
     session.require_current_scheduler()?;
@@ -102,7 +102,7 @@ fn shown(settings: &Settings) -> Value {
     })
 }
 
-fn describe(decks: &Decks, presets: &Presets, deck: &Deck) -> Value {
+fn describe(decks: &Decks, presets: &Presets, deck: &Deck, today: Today) -> Value {
     let (preset, own) = (presets.of(deck.id), presets.overrides(deck.id));
     let sharing = decks.visible().filter(|it| it.id != deck.id && presets.follows(it, preset));
     let sharing: Vec<&str> = sharing.map(|it| it.name.as_str()).collect();
@@ -114,6 +114,9 @@ fn describe(decks: &Decks, presets: &Presets, deck: &Deck) -> Value {
     let mut options = shown(&presets.in_force(deck.id));
     options["deck_name"] = json!(deck.name);
     options["set_for_this_deck"] = json!(Vec::from_iter(set_for_deck.into_iter().flatten()));
+    for (name, limit) in own.only_on(today) {
+        options["today_only"][name] = json!(limit);
+    }
     options["scheduler"] = json!(if presets.fsrs { "FSRS" } else { "SM-2" });
     if presets.fsrs {
         options["fsrs_parameters"] = match preset.settings.fsrs_parameters() {
@@ -188,6 +191,13 @@ fn plan_change(
     }
     if deck_after != deck_before {
         plan.step(Step::PutDeck(deck_after));
+    }
+    for (name, limit) in presets.overrides(deck.id).only_on(session.today()?) {
+        if !answer[name].is_null() {
+            plan.notice(format!(
+                "The person set {name} to {limit} for today only, so this holds from tomorrow."
+            ));
+        }
     }
     advise(&mut plan, &decks, presets, deck, arguments);
     plan.summary = format!("Options of '{}': {}", deck.name, changes.join(", "));
