@@ -35,6 +35,7 @@ pub struct Tool<C> {
     pub toolset: &'static str,
     description: String,
     open_world: bool,
+    camel_cased: bool,
     view: Option<&'static str>,
     shape: LazyLock<Shape>,
     definition: OnceLock<model::Tool>,
@@ -57,6 +58,7 @@ impl<C> Tool<C> {
             toolset: CORE,
             description: description.into(),
             open_world: false,
+            camel_cased: false,
             view: None,
             shape: LazyLock::new(Shape::of::<A>),
             definition: OnceLock::new(),
@@ -86,6 +88,12 @@ impl<C> Tool<C> {
         self
     }
 
+    /// Publishes the arguments in camelCase, for a tool that keeps another server's names.
+    pub fn camel_cased(mut self) -> Self {
+        self.camel_cased = true;
+        self
+    }
+
     /// Names the `ui://` resource in which a client with MCP Apps shows the result.
     pub fn view(mut self, uri: &'static str) -> Self {
         self.view = Some(uri);
@@ -95,7 +103,9 @@ impl<C> Tool<C> {
     /// The entry in `tools/list`.
     pub fn definition(&self) -> &model::Tool {
         self.definition.get_or_init(|| {
-            let schema = Arc::new(self.shape.published());
+            let schema = self.shape.published();
+            let schema =
+                Arc::new(if self.camel_cased { arguments::camel_cased(schema) } else { schema });
             let mut tool = model::Tool::new(self.name, self.description.clone(), schema);
             tool.annotations = Some(self.annotations());
             tool.meta = self.view.map(|uri| {

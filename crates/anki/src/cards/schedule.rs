@@ -16,7 +16,7 @@ pub const SUSPEND_CARDS: Declaration = Declaration::new(
     "suspend_cards",
     Effect::Change,
     "Suspend or unsuspend cards. For whole notes use the query 'nid:1,2'.",
-    |tool| tool.writes(suspend_cards).view(crate::views::CHANGE),
+    |tool| tool.writes(suspend_cards).camel_cased().view(crate::views::CHANGE),
 )
 .finished_by(count_cards);
 
@@ -25,7 +25,7 @@ pub const RESCHEDULE_CARDS: Declaration = Declaration::new(
     Effect::Change,
     "Make cards due `days` from today (0 is today). New cards become review cards, and suspended \
      ones are unsuspended.",
-    |tool| tool.writes(reschedule_cards).view(crate::views::CHANGE),
+    |tool| tool.writes(reschedule_cards).camel_cased().view(crate::views::CHANGE),
 )
 .finished_by(count_cards);
 
@@ -33,7 +33,7 @@ pub const FORGET_CARDS: Declaration = Declaration::new(
     "forget_cards",
     Effect::Change,
     "Reset cards to new, at the end of the new queue. Their history is kept.",
-    |tool| tool.writes(forget_cards).view(crate::views::CHANGE),
+    |tool| tool.writes(forget_cards).camel_cased().view(crate::views::CHANGE),
 )
 .finished_by(count_cards);
 

@@ -22,7 +22,7 @@ pub const DELETE_DECKS: Declaration = Declaration::new(
     "delete_decks",
     Effect::Delete,
     "As delete_deck, for several at once.",
-    |tool| tool.writes(delete_decks).view(crate::views::CHANGE),
+    |tool| tool.writes(delete_decks).camel_cased().view(crate::views::CHANGE),
 );
 
 #[derive(Deserialize, JsonSchema)]

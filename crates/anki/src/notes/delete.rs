@@ -20,7 +20,7 @@ pub const DELETE_NOTES: Declaration = Declaration::new(
     "delete_notes",
     Effect::Delete,
     "Move notes to the trash, from which undo_change brings them back.",
-    |tool| tool.writes(delete_notes).view(crate::views::CHANGE),
+    |tool| tool.writes(delete_notes).camel_cased().view(crate::views::CHANGE),
 )
 .finished_by(count_notes);
 

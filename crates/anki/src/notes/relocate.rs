@@ -15,7 +15,7 @@ pub const MOVE_NOTES: Declaration = Declaration::new(
     "move_notes",
     Effect::Change,
     "Move all cards of these notes to a deck, creating it if needed.",
-    |tool| tool.writes(move_notes).view(crate::views::CHANGE),
+    |tool| tool.writes(move_notes).camel_cased().view(crate::views::CHANGE),
 )
 .finished_by(count_notes);
 

@@ -15,7 +15,7 @@ use crate::declare::Declaration;
 
 pub const ADD_TAGS: Declaration =
     Declaration::new("add_tags", Effect::Change, "Add tags to notes.", |tool| {
-        tool.writes(add_tags).view(crate::views::CHANGE)
+        tool.writes(add_tags).camel_cased().view(crate::views::CHANGE)
     })
     .finished_by(count_notes);
 
@@ -23,7 +23,7 @@ pub const REMOVE_TAGS: Declaration = Declaration::new(
     "remove_tags",
     Effect::Change,
     "Take tags, and those nested under them, off notes.",
-    |tool| tool.writes(remove_tags).view(crate::views::CHANGE),
+    |tool| tool.writes(remove_tags).camel_cased().view(crate::views::CHANGE),
 )
 .finished_by(count_notes);
 

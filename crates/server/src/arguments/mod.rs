@@ -12,4 +12,5 @@ mod shape;
 mod tests;
 
 pub(crate) use coerce::coerce;
+pub(crate) use publish::camel_cased;
 pub(crate) use shape::Shape;

@@ -1,5 +1,6 @@
 //! Writing a shape as the plainest JSON Schema that says it.
 
+use heck::ToLowerCamelCase;
 use serde_json::{Map, Value, json};
 
 use super::shape::{Kind, Property, Shape};
@@ -51,6 +52,18 @@ fn record(properties: &[Property]) -> Vec<(&'static str, Value)> {
         keywords.push(("required", json!(required)));
     }
     keywords
+}
+
+/// Respells the names of a published schema's own properties.
+pub fn camel_cased(mut schema: Map<String, Value>) -> Map<String, Value> {
+    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+        let named = std::mem::take(properties).into_iter();
+        *properties = named.map(|(name, shape)| (name.to_lower_camel_case(), shape)).collect();
+    }
+    for name in schema.get_mut("required").and_then(Value::as_array_mut).into_iter().flatten() {
+        *name = json!(name.as_str().map(str::to_lower_camel_case));
+    }
+    schema
 }
 
 /// Whether a default is what anyone would assume.
