@@ -43,8 +43,29 @@ jobs:
           name: ${{ matrix.os }}
           path: dist
 
+  older-anki:
+    strategy:
+      fail-fast: false
+      matrix:
+        anki: ["25.9.2", "25.2.7"]
+    runs-on: ubuntu-22.04
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: |
+          sudo apt-get update
+          grep -v -e '^#' -e '^chromium' .ci/debian-packages.txt | xargs sudo apt-get install -y
+          sed -i -E 's/^(anki|aqt)==.*/\1==${{ matrix.anki }}/' tests/requirements.txt
+          pip install -r tests/requirements.txt
+      - run: cargo build --locked
+      - run: pytest tests/engine tests/window
+
   release:
-    needs: build
+    needs: [build, older-anki]
     runs-on: ubuntu-24.04
     permissions:
       contents: write

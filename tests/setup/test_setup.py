@@ -190,6 +190,7 @@ def test_a_linked_file_stays_a_link_with_its_permissions(setup, settings, tmp_pa
 
 
 def test_flags_are_passed_on_with_a_full_path(setup, settings, tmp_path):
+    (tmp_path / 'my "cards".anki2').write_text("not opened")
     setup("codex", "--collection", 'my "cards".anki2', "--read-only")
     collection = str(tmp_path / 'my "cards".anki2')
     expected = ["anki", "--collection", collection, "--read-only"]
@@ -206,6 +207,39 @@ def test_mochis_variables_reach_the_client(setup, settings):
     }
     setup("cursor", "--mochi", **variables)
     assert entry(settings("cursor"), "cursor", "cardwright-mochi")["env"] == variables
+
+
+def test_a_new_flag_replaces_only_its_own_kind(setup, settings, tmp_path):
+    cards = tmp_path / "cards.anki2"
+    cards.write_text("not opened")
+    for flags, expected in [
+        ("--demo --read-only", "--demo --read-only"),
+        ("", "--read-only"),
+        (f"--collection {cards}", f"--read-only --collection {cards}"),
+        ("--toolsets study", f"--read-only --collection {cards} --toolsets study"),
+        ("--toolsets media", f"--read-only --collection {cards} --toolsets media"),
+        ("--demo", "--read-only --toolsets media --demo"),
+    ]:
+        setup("cursor", *flags.split())
+        assert entry(settings("cursor"), "cursor")["args"] == ["anki", *expected.split()]
+
+
+def test_giving_the_same_flags_again_changes_nothing(setup):
+    setup("cursor", "--read-only", "--toolsets", "study")
+    assert "already set up" in setup("cursor", "--read-only", "--toolsets", "study")
+
+
+@pytest.mark.parametrize("flag", ["--toolsets", "--collection", "--profile"])
+def test_an_entry_that_cannot_work_is_not_written(setup, tmp_path, flag):
+    setup("cursor", flag, "mistyped", status=1)
+    assert files_under(tmp_path) == {}
+
+
+def test_undo_leaves_the_mochi_key_in_no_file(setup, tmp_path):
+    setup("cursor", "--mochi", MOCHI_API_KEY="made-up-key")
+    setup("cursor")
+    setup("cursor", "--mochi", "--undo")
+    assert not any(b"made-up-key" in held for held in files_under(tmp_path).values())
 
 
 def test_the_mochi_key_is_stored_privately_and_never_shown(setup, settings):

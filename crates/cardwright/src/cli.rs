@@ -55,7 +55,7 @@ pub enum Command {
     Completions { shell: Shell },
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[group(multiple = false)]
 pub struct CollectionChoice {
     /// A collection.anki2 file [default: that of the profile Anki used last]

@@ -11,7 +11,10 @@ pub mod settings;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
+use cardwright_anki::Anki;
 use cardwright_core::{Context, Error, Result, names};
+use cardwright_engine::Engine;
+use cardwright_server::Server;
 use clap::Args;
 use serde_json::{Value, json};
 
@@ -26,7 +29,7 @@ pub struct SetupOptions {
     /// [default: every client that is installed]
     client: Option<Client>,
     /// Set up the Mochi server, with the key in MOCHI_API_KEY, instead of the Anki one
-    #[arg(long, conflicts_with = "CollectionChoice")]
+    #[arg(long, conflicts_with_all = ["CollectionChoice", "toolsets"])]
     mochi: bool,
     /// Install the add-on into Anki, which is needed while Anki is open, instead of a client
     #[arg(long, conflicts_with_all = ["client", "mochi", "bundle", "json", "CollectionChoice", "Scope"])]
@@ -60,6 +63,15 @@ impl SetupOptions {
     fn product(&self) -> Product {
         if self.mochi { Product::Mochi } else { Product::Anki }
     }
+
+    /// A client would hide the complaint about a wrong flag in its log.
+    fn check_flags(&self) -> Result<()> {
+        let source = self.collection.clone().source()?;
+        if self.collection.collection.is_some() || self.collection.profile.is_some() {
+            Engine::new(source.clone()).location()?;
+        }
+        Server::new(Anki::new(source, true), &self.scope.toolsets).map(drop)
+    }
 }
 
 pub fn run(options: &SetupOptions) -> Result<()> {
@@ -76,6 +88,9 @@ pub fn run(options: &SetupOptions) -> Result<()> {
         let asked_for = Client::all().filter(|it| options.client.is_none_or(|one| one == *it));
         let listed = asked_for.map(|client| describe(client, &launch, options));
         return print(listed.collect::<Result<Value>>()?);
+    }
+    if !options.undo {
+        options.check_flags()?;
     }
     let clients: Vec<Client> = match options.client {
         Some(client) => vec![client],
@@ -129,9 +144,12 @@ fn change(client: Client, launch: &Launch, options: &SetupOptions) -> Result<()>
     if !is_agreed(options)? {
         return Ok(());
     }
-    if let Some(backup) = file.replace(&text)? {
+    if options.undo {
+        file.remove_entry_from_backup()?;
+    } else if let Some(backup) = file.back_up()? {
         print(format_args!("The old file is kept as {}", backup.display()))?;
     }
+    file.replace(&text)?;
     print(format_args!("Done. Restart {name}."))
 }
 

@@ -36,14 +36,17 @@ impl SettingsFile {
         self.entry.as_ref().is_some_and(|entry| entry.get("url").or(entry.get("httpUrl")).is_some())
     }
 
-    /// Unless new flags are given, the old ones stay: a second set-up must not lift `--read-only`.
+    /// Old flags stay unless they are given anew: a second set-up must not lift `--read-only`. Only
+    /// the demo is left behind, since nobody means to stay on it.
     pub fn keeping_flags(&self, launch: &Launch) -> Launch {
         let old = self.entry.iter().flat_map(|entry| texts(&entry["args"]));
-        let old: Vec<&str> = old.skip_while(|word| *word != self.product.subcommand()).collect();
+        let old = old.skip_while(|word| *word != self.product.subcommand()).skip(1);
+        let old: Vec<&str> = old.collect();
+        let is_given = |flag| launch.arguments.iter().any(|new| subject(new) == subject(flag));
+        let flags = old.chunk_by(|_, next| !next.starts_with("--"));
+        let kept = flags.filter(|words| words[0] != "--demo" && !is_given(words[0]));
         let mut launch = launch.clone();
-        if launch.arguments.len() == 1 && !old.is_empty() {
-            launch.arguments = old.into_iter().map(String::from).collect();
-        }
+        launch.arguments.splice(1..1, kept.flatten().map(|word| word.to_string()));
         launch
     }
 
@@ -69,27 +72,44 @@ impl SettingsFile {
     }
 
     /// Returns where the old file was kept, if there was one.
-    pub fn replace(&self, text: &str) -> Result<Option<PathBuf>> {
+    pub fn back_up(&self) -> Result<Option<PathBuf>> {
+        let backup = self.path.exists().then(|| self.backup_path());
+        backup.map(|backup| system::write_whole(&backup, &self.text).map(|()| backup)).transpose()
+    }
+
+    /// The entry may hold a key, which must not outlive it.
+    pub fn remove_entry_from_backup(&self) -> Result<()> {
+        let (format, place) = (self.client.format(), self.client.place(self.product));
+        let backup = read_or_empty(&self.backup_path()).unwrap_or_default();
+        if let Ok(Some(_)) = format.entry(&backup, place) {
+            system::write_whole(&self.backup_path(), format.remove(&backup, place)?)?;
+        }
+        Ok(())
+    }
+
+    pub fn replace(&self, text: &str) -> Result<()> {
         let shown = self.path.display();
         if read_or_empty(&self.path).ok().as_ref() != Some(&self.text) {
             return Err(Error::conflict(format!("{shown} has just changed. Run this again.")));
         }
-        let backup = self.path.exists().then(|| self.backup_path());
-        if let Some(backup) = &backup {
-            system::write_whole(backup, &self.text)?;
-        }
         if text.is_empty() && !self.path.is_symlink() {
-            fs::remove_file(&self.path).could_not(format_args!("remove {shown}"))?;
-        } else {
-            system::write_whole(&self.path, text)?;
+            return fs::remove_file(&self.path).could_not(format_args!("remove {shown}"));
         }
-        Ok(backup)
+        system::write_whole(&self.path, text)
     }
 
     fn backup_path(&self) -> PathBuf {
         let mut path = self.path.clone().into_os_string();
         path.push(".cardwright-backup");
         path.into()
+    }
+}
+
+/// What a flag settles.
+fn subject(flag: &str) -> &str {
+    match flag.split('=').next().unwrap_or(flag) {
+        "--profile" | "--demo" => "--collection",
+        name => name,
     }
 }
 
