@@ -17,6 +17,7 @@ from .editors import Editors
 from .gate import Gate
 from .program import Program
 from .refresh import Refresher
+from .scratch import Scratch
 from .threads import T, on_main
 
 # In seconds.
@@ -91,6 +92,9 @@ class Window:
         request = json.loads(payload)
         if request["action"] == "sync":
             result = sync.sync(self, self._when_open)
+        elif request["action"] == "scratch":
+            Scratch(Path(request["collection"]), Path(request["folder"]))
+            return b"null"
         elif request["action"] == "browse":
             result = self._when_open(lambda: screen.browse(request["search"], request["select"]))
         else:

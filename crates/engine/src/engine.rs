@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use cardwright_core::{Error, Result};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::backup::Backups;
 use crate::connection::{self, Connection};
@@ -62,6 +62,19 @@ impl Engine {
         };
         engine.take_lease(b"create")?;
         Ok(engine)
+    }
+
+    /// As `create`, but on the engine inside Anki while that is open, so that none is installed.
+    /// The caller must hold no lease.
+    pub fn create_scratch(&self, path: &Path) -> Result<Self> {
+        let location = Location::of_file(path)?;
+        let (collection, folder) = (&location.collection, location.data_folder());
+        self.ask_window::<()>(&json!({
+            "action": "scratch",
+            "collection": collection.to_string_lossy(),
+            "folder": folder.to_string_lossy(),
+        }))?;
+        Self::create(path)
     }
 
     pub fn source(&self) -> &Source {

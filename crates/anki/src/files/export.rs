@@ -77,7 +77,13 @@ fn export_deck(anki: &Anki, call: &Call, input: Input) -> Result<Reply> {
         .could_not(&attempt)?
         .into_temp_path();
     match format {
-        FileFormat::Apkg => export_package::export(session, &notes, &draft, input.scheduling)?,
+        FileFormat::Apkg => export_package::export(
+            &anki.collection.engine,
+            session,
+            &notes,
+            &draft,
+            input.scheduling,
+        )?,
         FileFormat::Csv | FileFormat::Tsv => {
             let separator =
                 if format == FileFormat::Csv { Separator::Comma } else { Separator::Tab };

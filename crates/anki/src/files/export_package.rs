@@ -7,6 +7,7 @@
 use std::path::Path;
 
 use cardwright_core::{Context, Result};
+use cardwright_engine::Engine;
 use serde_json::{Value, json};
 
 use super::scratch::{Scratch, deck_names, write_package};
@@ -14,6 +15,7 @@ use crate::collection::{CardId, DeckId, NoteId, Session, id_list, original_path}
 use crate::media::HiddenMedia;
 
 pub fn export(
+    engine: &Engine,
     session: Session,
     notes: &[NoteId],
     path: &Path,
@@ -35,7 +37,7 @@ pub fn export(
     let hidden_media = HiddenMedia::of(&session)?;
     drop(session);
 
-    let scratch = Scratch::new(&drafts)?;
+    let scratch = Scratch::new(engine, &drafts)?;
     let scratch = &scratch.open(&uncut, true)?;
     for (id, name) in deck_names(scratch)? {
         if original_path(&name) != name {

@@ -44,7 +44,7 @@ pub fn plan<'a>(
     anki.collection.session()?.require_current_scheduler()?;
     let drafts = data_folder.join("imports");
     let with_scheduling = input.scheduling.unwrap_or(true);
-    let scratch = Scratch::new(&drafts)?;
+    let scratch = Scratch::new(&anki.collection.engine, &drafts)?;
     let scratch = &scratch.open(path, with_scheduling)?;
 
     let sources =

@@ -22,12 +22,12 @@ pub struct Scratch {
 
 impl Scratch {
     /// Makes it under `drafts`, and clears away what earlier calls left there.
-    pub fn new(drafts: &Path) -> Result<Self> {
+    pub fn new(beside: &Engine, drafts: &Path) -> Result<Self> {
         create_private_folder(drafts)?;
         remove_old_drafts(drafts);
         let folder = tempfile::tempdir_in(drafts).could_not("make a scratch folder")?;
         Ok(Self {
-            engine: Engine::create(&folder.path().join("collection.anki2"))?,
+            engine: beside.create_scratch(&folder.path().join("collection.anki2"))?,
             _folder: folder,
         })
     }

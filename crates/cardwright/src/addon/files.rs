@@ -33,6 +33,7 @@ const FILES: &[(&str, &str)] = embedded![
     "program.py",
     "refresh.py",
     "reload.py",
+    "scratch.py",
     "screen.py",
     "server.py",
     "sync.py",
