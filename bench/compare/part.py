@@ -38,4 +38,5 @@ def _race(options: Options, notes: int) -> Race:
             race = Race(field.library, field.entrants)
             race.run([row for row in ROWS if options.wants(row.key)], options.rounds, options.seed)
         race.check_writes()
+    print(tables.times(race, notes), file=sys.stderr)  # in case a later size fails
     return race

@@ -72,8 +72,8 @@ def _judged(name: str, series: Series) -> Iterator[None]:
         yield
     except NoSuchTool:
         series.failure = "no tool"
-    except (ToolError, WrongAnswer) as error:
+    except (ToolError, WrongAnswer, LookupError, ValueError) as error:
         if name in OURS:
             raise
         print(f"    {name}: {error!s:.300}", file=sys.stderr)
-        series.failure = "wrong" if isinstance(error, WrongAnswer) else "fails"
+        series.failure = "fails" if isinstance(error, ToolError) else "wrong"

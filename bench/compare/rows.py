@@ -11,7 +11,7 @@ from anki.utils import ids2str
 from ..meter import WrongAnswer, expect
 from .contender import Contender, Figures, Found
 from .library import Library
-from .questions import HIDDEN_DECK, PAGE, Question
+from .questions import HIDDEN_DECK, PAGE, SUBJECTS, Question
 
 # Servers differ on where a 30-day period starts, and on which reviews count.
 RETENTION_POINTS = 5
@@ -98,7 +98,9 @@ def due_cards(turn: Turn) -> None:
 
 
 def answer(turn: Turn) -> LaterCheck:
-    card = turn.contender.due_cards(turn.question.subject, 1)[0]
+    # In a small collection, one subject can run out of due cards.
+    decks = (turn.question.subject, *SUBJECTS)
+    card = next((card for deck in decks for card in turn.contender.due_cards(deck, 1)), 0)
     turn.contender.meter.take()
     turn.contender.answer(card)
     query = f"cid:{card} rated:1:3"
