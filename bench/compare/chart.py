@@ -8,7 +8,7 @@ from .race import Race
 from .tables import fastest_peer
 
 WIDTH, TOP, ROW_HEIGHT = 760, 64, 42
-BARS_LEFT, BAR_WIDTH, BAR_HEIGHT = 216, 330, 14
+BARS_LEFT, BAR_WIDTH, BAR_HEIGHT = 230, 310, 14
 STYLE = """
 text { font: 13px system-ui, sans-serif; fill: #1f2328 } .strong { font-weight: 600 }
 .page { fill: #fff } .ours { fill: #0969da } .theirs { fill: #afb8c1 }
