@@ -28,7 +28,7 @@ pub const GET_WEAK_SPOTS: Declaration = Declaration::new(
     "get_weak_spots",
     Effect::Read,
     "What is being forgotten: decks and tags whose retention (%) fell or is low \
-     beyond chance, worst first, and leeches with their text. Empty lists mean all is well.",
+     beyond chance, worst first, and leeches with their text. Small decks need more days.",
     |tool| tool.reads(get_weak_spots).toolset(crate::study::TOOLSET).view(views::CHARTS),
 );
 
