@@ -31,6 +31,7 @@ def test_script_always_waits(client):
     for changes in [
         {"templates": [{"afmt": "{{Back}}<script>go()</script>"}]},
         {"templates": [{"afmt": "<img src='https://example.com/{{Back}}'>"}]},
+        {"templates": [{"afmt": "{{text:Back}}"}]},
         {"css": "</style><img src=x onerror=go()>"},
         {"find": "<hr id=answer>", "replace": "<hr onclick=go()>"},
     ]:
@@ -91,3 +92,35 @@ def test_faulty_and_forbidden_changes_are_refused(client, collection):
         collection.configure(**{rule: value})
         assert rule in client.error("update_note_type", model_name="Basic", css="x")
     assert definition(client) == before
+
+
+def test_a_faulty_new_type_is_refused_before_anki_sees_it(client):
+    """A preview never calls Anki, whose refusal would wipe the person's undo history."""
+    for templates, cause in [
+        ([{"qfmt": "{{Frnt}}"}], "Field not found: Frnt"),
+        ([{"qfmt": "text"}], "must show a field"),
+        ([{"afmt": "{{#B}}{{B}}"}], "never closed"),
+        ([{}, {}], "Make them differ"),
+        ([{"qfmt": "{{cloze:A}}", "afmt": "{{B}}"}], "{{cloze:A}}"),
+        ([{"qfmt": "{{cloze:A}}"}, {"qfmt": "{{B}}"}], "one template"),
+    ]:
+        new = {"name": "New", "fields": ["A", "B"], "templates": templates}
+        assert cause in client.error("create_note_type", **new, preview=True)
+    back = {"model_name": "Cloze", "templates": [{"afmt": "{{Back Extra}}"}], "preview": True}
+    assert "{{cloze:Text}}" in client.error("update_note_type", **back)
+
+
+def test_a_new_cloze_type_gets_a_back_that_shows_the_answer(client):
+    templates = [{"qfmt": "{{cloze:A}}"}]
+    client.call("create_note_type", name="New", fields=["A", "B"], templates=templates)
+    preview = client.call("preview_note", model_name="New", fields={"A": "{{c1::x}}", "B": "y"})
+    assert preview["cards"][0]["answer"] == "x\ny"
+
+
+def test_quoted_script_is_refused_where_a_template_would_decode_it(client):
+    templates = [{"qfmt": "{{A}}", "afmt": "{{text:B}}"}]
+    client.apply("create_note_type", name="New", fields=["A", "B"], templates=templates)
+    quoted = "<code><img src=x onerror=go()></code>"
+    note = {"model_name": "New", "deck_name": "Default"}
+    assert "text:" in client.error("create_note", **note, fields={"A": "Q", "B": quoted})
+    assert client.call("create_note", **note, fields={"A": quoted, "B": "x<y"})["id"]

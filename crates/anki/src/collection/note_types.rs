@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::NoteTypeId;
 use super::mirror::{Mirrored, Source};
-use crate::content::layout::placeholders;
+use crate::content::layout::{decoded_fields, placeholders};
 
 /// A type that comes with Anki, under the English names that a translated profile lacks.
 struct Stock {
@@ -44,6 +44,8 @@ pub struct NoteType {
 pub struct Behaviour {
     pub is_cloze: bool,
     pub cloze_fields: Vec<usize>,
+    /// The names of the fields that a template passes through `text:`.
+    pub decoded_fields: Vec<String>,
     stock_kind: u8,
     asks_typing: bool,
     requirements: Vec<Requirement>,
@@ -94,7 +96,11 @@ impl NoteType {
         let cloze = shown.filter(|(filters, _)| filters.split(':').any(|filter| filter == "cloze"));
         let cloze =
             cloze.filter_map(|(_, name)| self.fields.iter().position(|field| field == name));
+        let sides = templates
+            .iter()
+            .flat_map(|card| ["q_format", "a_format"].map(|side| card["config"][side].as_str()));
         let behaviour = Behaviour {
+            decoded_fields: sides.flatten().flat_map(decoded_fields).map(str::to_owned).collect(),
             is_cloze: config.kind == 1,
             cloze_fields: if config.kind == 1 { cloze.collect() } else { Vec::new() },
             stock_kind: config.original_stock_kind,

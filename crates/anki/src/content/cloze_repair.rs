@@ -25,14 +25,15 @@ enum Sign {
 struct Mark {
     at: usize,
     sign: Sign,
-    in_code: bool,
+    /// Where the code that surrounds the mark starts.
+    code: Option<usize>,
     /// Where the maths that surrounds the mark starts.
     maths: Option<usize>,
 }
 
 /// Whether a stored field has a deletion that Anki ends before its writer meant it to.
 pub fn ends_deletion_early(html: &str) -> bool {
-    let is_certain = |mark: &Mark| mark.sign != Sign::Colons || !mark.in_code;
+    let is_certain = |mark: &Mark| mark.sign != Sign::Colons || mark.code.is_none();
     splits(html, "").iter().any(is_certain)
 }
 
@@ -97,7 +98,10 @@ fn read_deletion(
             Sign::Opener if nesting == DEEPEST_NESTING => return None,
             Sign::Opener => index = read_deletion(html, marks, index, nesting + 1, splits)?,
             Sign::Left => depth += 1,
-            Sign::Right if depth == 0 && is_doubled => return Some(index + 1),
+            // Code that starts inside the deletion ends inside it too.
+            Sign::Right if depth == 0 && is_doubled && mark.code < Some(start) => {
+                return Some(index + 1);
+            }
             Sign::Right | Sign::EscapedRight => {
                 depth = depth.saturating_sub(usize::from(mark.sign == Sign::Right));
                 if is_doubled {
@@ -105,7 +109,11 @@ fn read_deletion(
                 }
             }
             Sign::Colons => {
-                if mark.in_code || mark.maths > Some(start) || is_code_path(html, start, mark.at) {
+                if mark.code.is_some()
+                    || mark.maths > Some(start)
+                    || is_code_path(html, start, mark.at)
+                    || is_slice(html, mark.at)
+                {
                     splits.push(*mark);
                 }
             }
@@ -136,6 +144,13 @@ fn is_code_path(html: &str, opener_start: usize, colons: usize) -> bool {
             || later.starts_with("&lt;"))
 }
 
+/// Whether the `::` at `colons` is that of a slice such as `a[::-1]`.
+fn is_slice(html: &str, colons: usize) -> bool {
+    let is_index = |c: char| c.is_ascii_alphanumeric() || "_-+, ".contains(c);
+    html[..colons].trim_end_matches(is_index).ends_with('[')
+        && html[colons + 2..].trim_start_matches(is_index).starts_with(']')
+}
+
 /// A hint that may be the second half of a name such as `HashMap::new`.
 fn doubtful_hint(html: &str, existing: &str) -> Option<String> {
     static CODE_LIKE: LazyLock<Regex> = LazyLock::new(|| {
@@ -153,18 +168,19 @@ fn doubtful_hint(html: &str, existing: &str) -> Option<String> {
 
 fn marks(html: &str) -> Vec<Mark> {
     let (mut marks, mut offset, mut code_depth, mut maths) = (Vec::new(), 0, 0usize, None);
+    let mut code = None;
     for piece in pieces(html) {
         match piece {
             Piece::Tag(tag) if tag.is_any(&["code", "pre"]) => {
                 code_depth =
                     if tag.is_closing { code_depth.saturating_sub(1) } else { code_depth + 1 };
+                code = (code_depth > 0).then(|| code.unwrap_or(offset));
             }
             Piece::Text(text) => {
-                let in_code = code_depth > 0;
                 let mut at = 0;
                 while at < text.len() {
                     let (sign, skipped, length) = match &text.as_bytes()[at..] {
-                        [b'\\', b'(' | b'[', ..] if !in_code => {
+                        [b'\\', b'(' | b'[', ..] if code.is_none() => {
                             maths = Some(offset + at);
                             (None, 0, 2)
                         }
@@ -185,7 +201,7 @@ fn marks(html: &str) -> Vec<Mark> {
                     marks.extend(sign.map(|sign| Mark {
                         at: offset + at + skipped,
                         sign,
-                        in_code,
+                        code,
                         maths,
                     }));
                     at += length;

@@ -78,6 +78,12 @@ fn pick<'a, 'b>(indexes: impl IntoIterator<Item = &'b usize>, fields: &[&'a str]
     indexes.into_iter().filter_map(|&index| fields.get(index).copied()).collect()
 }
 
+/// The fields that a template passes through `text:`, which turns their `&lt;` into a real `<`.
+pub fn decoded_fields(template: &str) -> impl Iterator<Item = &str> {
+    let decodes = |filters: &str| filters.split(':').any(|filter| filter.trim() == "text");
+    placeholders(template).filter(move |(filters, _)| decodes(filters)).map(|(_, name)| name)
+}
+
 /// The filters and the field's name in each `{{filters:Field}}`.
 pub fn placeholders(template: &str) -> impl Iterator<Item = (&str, &str)> {
     let insides = template.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0));

@@ -3,17 +3,16 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use cardwright_core::text::escape;
 use cardwright_core::text::html::{Piece, pieces};
-use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, html};
-use regex::Regex;
+use pulldown_cmark::{Event, Parser, Tag, html};
+use regex::{Captures, Regex};
 
+use super::markdown_events::{events, is_east_asian};
 use super::maths;
 use super::spans::enclosed;
 
 /// A noncharacter, so that no text holds it. Two of them surround the number of a part set aside.
 const MARKER: char = '\u{fdd0}';
-const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH);
 /// Anki's own style gives tables no lines.
 const TABLE: &str =
     r#"<table border="1" cellpadding="4" style="border-collapse:collapse;margin:auto">"#;
@@ -33,6 +32,18 @@ static LITERAL: LazyLock<Regex> =
 static BLOCK_SIGN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(>|[-+*_ ]+$|[-+*] |[0-9]+[.)]( |$)|#+( [a-z]|$)|[`~]{3,}[^`]*$)")
         .expect("a valid pattern")
+});
+
+/// A word such as `C:\Users\.ssh` or `\d+\.\d+`, whose backslashes escape nothing.
+static BACKSLASHED: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\S*\\[A-Za-z]\S*").expect("a valid pattern"));
+static SPACED_PICTURE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(!\[[^\[\]\n]*\]\()([^()<>"\n]+ [^()<>"\n]*\.\w{3,4})\)"#)
+        .expect("a valid pattern")
+});
+/// A fence counts only on a line of its own, which it shares with the braces of a deletion here.
+static FENCE_IN_DELETION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(\{\{c[0-9,]+::)(```[\w+#-]*\n)|(\n```)(\}\}|::)").expect("a valid pattern")
 });
 
 #[derive(Default)]
@@ -77,7 +88,39 @@ impl Aside {
         let formulas = maths::between_dollars(&text);
         let text = self
             .swap(&text, formulas.into_iter().map(|(span, formula)| (span, as_maths(&formula))));
-        self.swap(&text, LITERAL.find_iter(&text).map(|found| as_written(&text, found.range())))
+        let text = self
+            .swap(&text, LITERAL.find_iter(&text).map(|found| as_written(&text, found.range())));
+        let backslash = self.put("\\");
+        let text =
+            BACKSLASHED.replace_all(&text, |word: &Captures| word[0].replace('\\', &backslash));
+        self.free_bold(&SPACED_PICTURE.replace_all(&text, "$1<$2>)"))
+    }
+
+    /// Markdown ignores a `**` between punctuation and a letter, as in `**注意：**これ` and
+    /// `**{{c1::Haus}}**es`. It takes a marker for a letter.
+    fn free_bold(&mut self, text: &str) -> String {
+        let letter = self.put("");
+        let (mut freed, mut done) = (String::with_capacity(text.len()), 0);
+        for (at, stars) in text.match_indices("**") {
+            let (before, after) = (&text[..at], &text[at + 2..]);
+            let is_apart = |c: char| c.is_whitespace() || matches!(c, '*' | '\\');
+            let is_stuck = before.ends_with(is_east_asian)
+                || after.starts_with(is_east_asian)
+                || before.ends_with(':')
+                || before.ends_with("}}")
+                || after.starts_with("{{c");
+            if is_stuck && !before.ends_with(is_apart) && !after.starts_with(is_apart) {
+                freed.extend([&text[done..at], &letter, stars, &letter]);
+                done = at + 2;
+            }
+        }
+        freed + &text[done..]
+    }
+
+    /// In a table, a bare `|` would end the cell even inside code.
+    fn protect_pipes(&mut self, code: &str) -> String {
+        let bare = code.match_indices('|').filter(|&(at, _)| !code[..at].ends_with('\\'));
+        self.swap(code, bare.map(|(at, pipe)| (at..at + 1, pipe.to_owned())))
     }
 }
 
@@ -90,11 +133,12 @@ pub(super) fn to_html(markdown: &str, existing: &str) -> String {
     if !markdown.contains('\n') && BLOCK_SIGN.is_match(&markdown) {
         markdown = format!("{} {markdown}", aside.put(""));
     }
+    let markdown = FENCE_IN_DELETION.replace_all(&markdown, "$1$3\n$2$4");
     let (mut protected, mut done) = (String::with_capacity(markdown.len()), 0);
-    for (event, span) in Parser::new_ext(&markdown, OPTIONS).into_offset_iter() {
+    for (event, span) in Parser::new(&markdown).into_offset_iter() {
         if matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_))) && span.start >= done {
             protected += &aside.protect(&markdown[done..span.start]);
-            protected += &markdown[span.clone()];
+            protected += &aside.protect_pipes(&markdown[span.clone()]);
             done = span.end;
         }
     }
@@ -103,53 +147,6 @@ pub(super) fn to_html(markdown: &str, existing: &str) -> String {
     let mut rendered = String::with_capacity(protected.len());
     html::push_html(&mut rendered, events(&protected).into_iter());
     aside.restore(&rendered.replace("<table>", TABLE)).trim().to_owned()
-}
-
-fn events(markdown: &str) -> Vec<Event<'_>> {
-    let mut parser = Parser::new_ext(markdown, OPTIONS);
-    let mut events = Vec::new();
-    while let Some(event) = parser.next() {
-        let mut text_until = |end: TagEnd| -> String {
-            let inner = parser.by_ref().take_while(|event| *event != Event::End(end));
-            inner
-                .filter_map(|event| {
-                    if let Event::Text(text) = event { Some(text.into_string()) } else { None }
-                })
-                .collect()
-        };
-        events.push(match event {
-            Event::SoftBreak | Event::HardBreak => Event::InlineHtml("<br>".into()),
-            // `Vec<std::string>` holds no address.
-            Event::Start(Tag::Link { link_type: LinkType::Autolink, dest_url, .. })
-                if !dest_url.contains("://") =>
-            {
-                Event::Text(format!("<{}>", text_until(TagEnd::Link)).into())
-            }
-            // Anki looks for media under the name as written, not percent-encoded.
-            Event::Start(Tag::Image { dest_url, .. }) => {
-                let description = match text_until(TagEnd::Image) {
-                    text if text.is_empty() => text,
-                    text => format!(r#" alt="{}""#, escape(&text)),
-                };
-                Event::InlineHtml(
-                    format!(r#"<img src="{}"{description}>"#, escape(&dest_url)).into(),
-                )
-            }
-            // The writer would percent-encode a marker.
-            Event::Start(Tag::Link { dest_url, .. }) => {
-                Event::InlineHtml(format!(r#"<a href="{}">"#, escape(&dest_url)).into())
-            }
-            other => other,
-        });
-    }
-    // A lone paragraph needs no margins, and compares equal to the same text written as HTML.
-    let first_end = events.iter().position(|event| *event == Event::End(TagEnd::Paragraph));
-    if events.first() == Some(&Event::Start(Tag::Paragraph)) && first_end == Some(events.len() - 1)
-    {
-        events.pop();
-        events.remove(0);
-    }
-    events
 }
 
 /// Whether HTML shows a code fence, `**bold**` or `$\tex$` outside code, where it was surely

@@ -22,6 +22,7 @@ const ELEMENTS: &str = "a abbr address article aside audio b bdi bdo big blockqu
     mtable mtr mtd mspace mstyle semantics annotation";
 const CLOSING_OPTIONAL: [&str; 11] =
     ["p", "li", "td", "th", "tr", "dd", "dt", "rt", "rp", "tbody", "thead"];
+const CONTAINERS: [&str; 5] = ["ul", "ol", "dl", "table", "ruby"];
 /// The tags with which code is highlighted. Any other tag inside code is part of the code.
 const HIGHLIGHTING: [&str; 11] =
     ["span", "font", "b", "i", "u", "em", "strong", "mark", "sub", "sup", "code"];
@@ -107,8 +108,24 @@ pub fn lost_text(html: &str) -> Option<&str> {
     pieces(html).find(is_lost).map(|piece| piece.source())
 }
 
+/// A tag that had its opening or closing partner in `before` and has none in `after`.
+pub fn orphaned_tag<'a>(before: &str, after: &'a str) -> Option<&'a str> {
+    fn lone_tags(html: &str) -> Vec<&str> {
+        let lone =
+            candidates(html).unwrap_or_default().into_iter().filter(|it| it.partner.is_none());
+        lone.map(|it| it.piece.source()).collect()
+    }
+    let was_lone: FxHashSet<&str> = lone_tags(before).into_iter().collect();
+    let known: FxHashSet<&str> = pieces(before).map(|piece| piece.source()).collect();
+    lone_tags(after).into_iter().find(|tag| known.contains(tag) && !was_lone.contains(tag))
+}
+
 fn faults(html: &str) -> Result<Vec<(usize, &str, Fault)>> {
     let candidates = candidates(html)?;
+    let has_container = candidates.iter().any(|candidate| {
+        matches!(candidate.piece, Piece::Tag(tag) if candidate.partner.is_some() && tag.is_any(&CONTAINERS))
+    });
+    let fault_in_prose = |candidate| fault_in_prose(html, candidate, has_container);
     let mut faults = Vec::new();
     // Where the content of the code element that we are in starts, and its closing tag's index.
     let mut code: Option<(usize, usize)> = None;
@@ -117,12 +134,12 @@ fn faults(html: &str) -> Result<Vec<(usize, &str, Fault)>> {
         let fault = match code {
             Some((_, closing)) if index == closing => {
                 code = None;
-                fault_in_prose(html, candidate)
+                fault_in_prose(candidate)
             }
             Some((content, closing)) => {
                 let is_all = start == content && start + source.len() == candidates[closing].start;
                 if is_highlighting(candidate) && !is_all {
-                    fault_in_prose(html, candidate)
+                    fault_in_prose(candidate)
                 } else {
                     Some(Fault::NotATag)
                 }
@@ -134,7 +151,7 @@ fn faults(html: &str) -> Result<Vec<(usize, &str, Fault)>> {
                 {
                     code = Some((start + source.len(), closing));
                 }
-                fault_in_prose(html, candidate)
+                fault_in_prose(candidate)
             }
         };
         let is_escaped = matches!(fault, Some(Fault::NotATag));
@@ -153,7 +170,7 @@ fn is_highlighting(candidate: &Candidate) -> bool {
         || (candidate.partner.is_some() && tag.is_any(&HIGHLIGHTING)))
 }
 
-fn fault_in_prose(html: &str, candidate: &Candidate) -> Option<Fault> {
+fn fault_in_prose(html: &str, candidate: &Candidate, has_container: bool) -> Option<Fault> {
     let piece = &candidate.piece;
     let (Piece::Tag(tag) | Piece::Embedded { tag, .. }) = piece else {
         return (!is_tidy(piece)).then_some(Fault::NotATag);
@@ -172,16 +189,12 @@ fn fault_in_prose(html: &str, candidate: &Candidate) -> Option<Fault> {
         }
         _ => {
             let (before, rest) = html.split_at(candidate.start);
-            let next_word = rest[tag.source.len()..]
-                .strip_prefix(' ')
-                .and_then(|after| after.split(|c: char| !c.is_alphanumeric()).next());
-            let is_mentioned = before.ends_with(' ')
-                && matches!(next_word, Some("tag" | "tags" | "element" | "elements"));
             let stands_alone =
                 tag.is_any(&["br", "hr", "wbr"]) || CLOSING_OPTIONAL.contains(&tag.name);
+            let is_mentioned = is_mentioned(before, tag, &rest[tag.source.len()..], has_container);
             is_tidy(piece)
                 && is_element(tag)
-                && (is_paired || has_values || (stands_alone && !is_mentioned))
+                && (is_paired || (has_values && !tag.is("a")) || (stands_alone && !is_mentioned))
         }
     };
     if is_meant {
@@ -189,6 +202,20 @@ fn fault_in_prose(html: &str, candidate: &Candidate) -> Option<Fault> {
     } else {
         Some(Fault::NotATag)
     }
+}
+
+/// Whether a tag that needs no closing one stands in a sentence as a word of it.
+fn is_mentioned(before: &str, tag: &Tag, after: &str, has_container: bool) -> bool {
+    let next_word = after
+        .strip_prefix(' ')
+        .and_then(|after| after.split(|c: char| !c.is_alphanumeric()).next());
+    let is_named = matches!(next_word, Some("tag" | "tags" | "element" | "elements"));
+    let goes_on = after.starts_with(['?', ',', '.'])
+        || next_word.is_some_and(|word| word.starts_with(char::is_lowercase));
+    let starts_word = before.is_empty() || before.ends_with(' ');
+    (before.ends_with(' ') && is_named)
+        || (before.ends_with("does ") && next_word == Some("do"))
+        || (starts_word && goes_on && !tag.is_void() && !has_container)
 }
 
 fn has_anki_syntax(tag: &Tag) -> bool {

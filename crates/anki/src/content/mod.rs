@@ -4,9 +4,12 @@ pub mod cloze;
 mod cloze_repair;
 pub mod layout;
 mod markdown;
+mod markdown_events;
 pub mod markup;
 mod maths;
 pub mod scripts;
+mod signs;
+mod spacing;
 mod spans;
 pub mod stored;
 #[cfg(test)]
@@ -24,6 +27,7 @@ pub use markdown::looks_like_markdown;
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
+pub use spacing::leading_gap;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 const LARGEST_FIELD_BYTES: usize = 5_000_000;
@@ -60,8 +64,10 @@ pub fn prepare_field(text: &str, format: Format, existing: &str) -> Result<Prepa
         prepared.html = markdown::to_html(&prepared.html, existing);
     }
     markup::repair(&mut prepared, existing)?;
+    signs::repair(&mut prepared, existing);
+    spacing::align_code(&mut prepared, format, existing);
     if format == Format::Html {
-        keep_line_breaks(&mut prepared, existing);
+        spacing::keep_line_breaks(&mut prepared, existing);
         if looks_like_markdown(&prepared.html) && !looks_like_markdown(existing) {
             let notice =
                 "Markdown or $…$ maths was left as typed: pass format 'markdown' to render it.";
@@ -73,13 +79,13 @@ pub fn prepare_field(text: &str, format: Format, existing: &str) -> Result<Prepa
 }
 
 fn may_need_repair(byte: u8) -> bool {
-    matches!(byte, ..b' ' | b'<' | b'{' | b'*' | b'`' | b'$' | 0x7f)
+    matches!(byte, ..b' ' | b'<' | b'&' | b'{' | b'*' | b'`' | b'$' | 0x7f)
 }
 
 /// Anki drops these, and one of them separates a note's fields. They usually come from TeX
 /// whose backslash was not doubled in JSON, as in `\frac` and `\beta`, which can be put right.
 fn remove_control_characters(prepared: &mut Prepared) {
-    const SWALLOWED: [(&str, &str); 9] = [
+    const SWALLOWED: [(&str, &str); 11] = [
         ("\u{c}rac", "\\frac"),
         ("\u{c}orall", "\\forall"),
         ("\u{8}eta", "\\beta"),
@@ -88,7 +94,9 @@ fn remove_control_characters(prepared: &mut Prepared) {
         ("\u{8}ar{", "\\bar{"),
         ("\text{", "\\text{"),
         ("\theta", "\\theta"),
-        ("\rightarrow", "\\rightarrow"),
+        ("\times", "\\times"),
+        ("\right", "\\right"),
+        ("\rho", "\\rho"),
     ];
     let is_unwanted = |c: char| c.is_ascii_control() && !matches!(c, '\n' | '\t');
     let Prepared { html, repairs } = prepared;
@@ -111,26 +119,6 @@ fn remove_control_characters(prepared: &mut Prepared) {
     }
 }
 
-/// HTML shows a newline as a space, which nobody means in text without tags.
-fn keep_line_breaks(prepared: &mut Prepared, existing: &str) {
-    let text = prepared.html.trim();
-    if !text.contains('\n') || text.contains('<') || existing.contains('\n') {
-        return;
-    }
-    let mut html = String::with_capacity(text.len());
-    let mut done = 0;
-    for span in maths::delimited(text) {
-        html += &text[done..span.start].replace('\n', "<br>");
-        html += &text[span.clone()];
-        done = span.end;
-    }
-    html += &text[done..].replace('\n', "<br>");
-    if html != text {
-        prepared.html = html;
-        prepared.repairs.push("Wrote line breaks as <br>.".to_owned());
-    }
-}
-
 /// The form in which exact duplicates are equal: NFC, tags stripped, entities decoded, spaces
 /// folded, media names kept. It is empty for a blank field.
 pub fn comparable(html: &str) -> Cow<'_, str> {
@@ -149,9 +137,10 @@ pub fn comparable(html: &str) -> Cow<'_, str> {
                     text.extend([" ", &name, " "]);
                 } else if tag.is_any(&["br", "div", "p", "li", "td", "th"]) {
                     text.push(' ');
-                } else if !tag.is_closing && tag.is_any(&["sup", "sub"]) {
-                    // 2<sup>3</sup> is not 23.
-                    text.push(if tag.is("sup") { '^' } else { '_' });
+                } else if tag.is_any(&["sup", "sub"]) {
+                    // 2<sup>n+1</sup> is neither 2n+1 nor 2<sup>n</sup>+1.
+                    let opening = if tag.is("sup") { "^(" } else { "_(" };
+                    text += if tag.is_closing { ")" } else { opening };
                 } else if tag.is_any(&["path", "circle", "rect", "line", "polygon", "polyline"]) {
                     // A drawing has no other name.
                     text += tag.source;

@@ -1,7 +1,12 @@
 //! Finds what would run code when Anki shows a card.
 
+use std::sync::LazyLock;
+
 use cardwright_core::text::html::{Piece, Tag, pieces};
 use cardwright_core::text::unescape;
+use regex::Regex;
+
+use super::layout::decoded_fields;
 
 /// Elements that run code, load another page or redirect this one.
 const ACTIVE_ELEMENTS: [&str; 10] =
@@ -41,6 +46,15 @@ pub fn active_part(tag: &Tag) -> Option<String> {
 pub fn adds_script(before: &str, after: &str) -> bool {
     let known: Vec<&str> = active_pieces(before).collect();
     active_pieces(after).any(|source| !known.contains(&source))
+        || decoded_fields(after).any(|name| decoded_fields(before).all(|known| known != name))
+}
+
+/// Whether an edit adds script to a field as the `text:` filter gives it, with entities decoded.
+pub fn adds_decoded_script(before: &str, after: &str) -> bool {
+    static TAG: LazyLock<Regex> = LazyLock::new(|| Regex::new("<[^>]*>").expect("a valid pattern"));
+    // The template's next tag would finish an unfinished one.
+    let decoded = |field| format!("{}>", unescape(&TAG.replace_all(field, "")));
+    adds_script(&decoded(before), &decoded(after))
 }
 
 fn active_pieces(template: &str) -> impl Iterator<Item = &str> {

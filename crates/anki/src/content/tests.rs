@@ -168,6 +168,7 @@ fn duplicates_compare_equal_and_different_cards_do_not() {
     assert_eq!(comparable(" <b>cafe\u{301}</b>&nbsp; au<br>lait"), comparable("café au lait"));
     assert_ne!(comparable("<img src=a.png>"), comparable("<img src=b.png>"));
     assert_ne!(comparable("2<sup>3</sup>"), comparable("23"));
+    assert_ne!(comparable("2<sup>n+1</sup>"), comparable("2<sup>n</sup>+1"));
     assert_eq!(comparable("<div>&nbsp;<br></div>\u{3000}"), "");
 }
 
@@ -180,7 +181,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 2_000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
     #[test]
     fn nothing_stored_can_run_however_it_is_split(
-        text in r#"(<|>|</|<b|<img |<code>|</code>|<style>|</style>|<script>|</script>|<!--|-->| onerror=a| title=|"|'| |\{\{c1::|\}|\{|::|:|\$|\\|\(|\)|`|\*|\n|é|\[a\]){0,16}"#,
+        text in r#"(<|>|</|<b|<img |<code>|</code>|<style>|</style>|<script>|</script>|<!--|-->| onerror=a| title=|"|'| |\{\{c1::|\}|\{|::|:|\$|\\|\(|\)|`|\*|\n|é|\[a\]|&|&reg|;|猫|_|\||\|-\|\n|```){0,16}"#,
         is_markdown: bool,
     ) {
         let format = if is_markdown { Markdown } else { Html };

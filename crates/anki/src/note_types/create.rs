@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::templates::{check_fronts_differ, check_side, cloze_field};
 use crate::collection::Session;
 use crate::collection::plan::{Plan, Step};
 use crate::content::scripts::adds_script;
@@ -51,6 +52,20 @@ pub(super) struct Template {
     pub afmt: Option<String>,
 }
 
+impl Template {
+    /// The front and back, with a usual one for each that was not given.
+    fn sides(self, fields: &[&str]) -> (String, String) {
+        let (first, last) = (fields[0], fields[fields.len() - 1]);
+        let front = self.qfmt.unwrap_or(format!("{{{{{first}}}}}"));
+        let back = self.afmt.unwrap_or_else(|| match cloze_field(&front) {
+            Some(hidden) if hidden == last => front.clone(),
+            Some(_) => format!("{front}<br>\n{{{{{last}}}}}"),
+            None => format!("{{{{FrontSide}}}}\n\n<hr id=answer>\n\n{{{{{last}}}}}"),
+        });
+        (front, back)
+    }
+}
+
 fn create_note_type(session: &Session, mut input: Input) -> Result<Plan> {
     let name = checked_names("note type", [input.name], "\"")?.swap_remove(0);
     let fields = checked_names("field", input.fields, "\":{}")?;
@@ -62,17 +77,23 @@ fn create_note_type(session: &Session, mut input: Input) -> Result<Plan> {
     let template_names = checked_names("template", names, "\"")?;
 
     let mut plan = Plan::new(format!("Create note type '{name}'"));
-    let (first, last) = (&fields[0], &fields[fields.len() - 1]);
+    let field_names: Vec<&str> = fields.iter().map(String::as_str).collect();
+    let sides: Vec<_> = input.templates.into_iter().map(|it| it.sides(&field_names)).collect();
+    let is_cloze = sides.iter().any(|(front, _)| cloze_field(front).is_some());
+    if is_cloze && sides.len() > 1 {
+        return Err(Error::invalid(
+            "A cloze type has one template, which makes a card for each deletion. Give only that.",
+        ));
+    }
+    let named = || template_names.iter().map(String::as_str).zip(&sides);
+    check_fronts_differ(named().map(|(name, (front, _))| (name, front.as_str())))?;
     let mut templates = Vec::new();
-    let mut is_cloze = false;
-    for (template, name) in input.templates.into_iter().zip(template_names) {
-        let front = template.qfmt.unwrap_or(format!("{{{{{first}}}}}"));
-        let back = template
-            .afmt
-            .unwrap_or(format!("{{{{FrontSide}}}}\n\n<hr id=answer>\n\n{{{{{last}}}}}"));
-        refuse_cut(&front).and(refuse_cut(&back))?;
-        is_cloze |= front.contains("cloze:");
-        plan.waits |= adds_script("", &front) || adds_script("", &back);
+    for (name, (front, back)) in named() {
+        for (side, is_front) in [(front, true), (back, false)] {
+            refuse_cut(side)?;
+            check_side(name, side, &field_names, is_front, is_cloze)?;
+            plan.waits |= adds_script("", side);
+        }
         templates.push(json!({"name": name, "config": {"q_format": front, "a_format": back}}));
     }
     let css = input.css.unwrap_or(CARD_STYLE.to_owned());

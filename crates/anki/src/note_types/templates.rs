@@ -8,19 +8,48 @@ use crate::content::layout::placeholders;
 const BUILT_IN_FIELDS: [&str; 8] =
     ["FrontSide", "Card", "CardFlag", "CardID", "Deck", "Subdeck", "Tags", "Type"];
 
-pub fn check_template(
+/// Checks one side of the template called `name`. Anki would refuse a faulty one too, but a
+/// refused call costs the person their undo history.
+pub fn check_side(
+    name: &str,
     template: &str,
     fields: &[&str],
     is_front: bool,
     is_cloze: bool,
 ) -> Result<()> {
+    let side = if is_front { "front" } else { "back" };
+    check_template(template, fields, is_front, is_cloze)
+        .map_err(|error| error.about(format_args!("The {side} of '{name}'")))
+}
+
+/// Takes each template's name and front.
+pub fn check_fronts_differ<'a>(templates: impl Iterator<Item = (&'a str, &'a str)>) -> Result<()> {
+    let mut fronts = Vec::new();
+    for (name, front) in templates {
+        if fronts.contains(&front) && !placeholders(front).any(|found| found == ("", "Card")) {
+            return Err(Error::invalid(format!(
+                "The front of '{name}' is the same as another template's. Make them differ."
+            )));
+        }
+        fronts.push(front);
+    }
+    Ok(())
+}
+
+/// The first field that a template hides text in.
+pub fn cloze_field(template: &str) -> Option<&str> {
+    let hides = |filters: &str| filters.split(':').any(|filter| filter == "cloze");
+    placeholders(template).find(|(filters, _)| hides(filters)).map(|(_, name)| name)
+}
+
+fn check_template(template: &str, fields: &[&str], is_front: bool, is_cloze: bool) -> Result<()> {
     let mut parts = template.split("<!--");
     let first = parts.next().unwrap_or_default();
     let after_comments = parts.map(|part| part.split_once("-->").map_or(part, |(_, after)| after));
     let template: String = [first].into_iter().chain(after_comments).collect();
 
-    let (mut open, mut shows_field, mut hides_text) = (Vec::new(), false, false);
-    for (filters, reference) in placeholders(&template) {
+    let (mut open, mut shows_field) = (Vec::new(), false);
+    for (_, reference) in placeholders(&template) {
         let name = reference.trim_start_matches(['#', '^', '/']).trim();
         let is_condition = name != reference;
         let is_cloze_number =
@@ -38,7 +67,6 @@ pub fn check_template(
             open.push(name);
         }
         shows_field |= !is_condition;
-        hides_text |= filters.split(':').any(|filter| filter == "cloze");
     }
     if let Some(name) = open.pop() {
         return Err(Error::invalid(format!(
@@ -48,7 +76,7 @@ pub fn check_template(
     if template.rsplit_once("{{").is_some_and(|(_, rest)| !rest.contains("}}")) {
         return Err(Error::invalid("A {{ is never closed with }}."));
     }
-    if is_front && !(shows_field && (hides_text || !is_cloze)) {
+    if (is_front && !shows_field) || (is_cloze && cloze_field(&template).is_none()) {
         let example = format!(
             "{{{{{}{}}}}}",
             if is_cloze { "cloze:" } else { "" },

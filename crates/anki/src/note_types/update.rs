@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::create::{Template, checked_names};
-use super::templates::check_template;
+use super::templates::{check_fronts_differ, check_side};
 use crate::collection::plan::{Lasting, Plan};
 use crate::collection::{NoteType, Session};
 use crate::content::scripts::adds_script;
@@ -223,7 +223,6 @@ fn sides<'a>(
     })
 }
 
-/// Anki would refuse too, but a refused call costs the person their undo history.
 fn check_templates(note_type: &NoteType, before: &Value, after: &Value) -> Result<()> {
     // Anki rewrites the templates for a renamed field, so its old name works too.
     let mut fields = names_in(after, "fields");
@@ -233,22 +232,11 @@ fn check_templates(note_type: &NoteType, before: &Value, after: &Value) -> Resul
             .map(String::as_str),
     );
     let is_cloze = before["config"]["kind"] == 1;
-    let mut fronts = Vec::new();
-    for (name, key, old, new) in sides(before, after) {
-        let is_front = key == SIDES[0];
-        if old != new {
-            let side = if is_front { "front" } else { "back" };
-            check_template(new, &fields, is_front, is_cloze)
-                .map_err(|error| error.about(format_args!("The {side} of '{name}'")))?;
-        }
-        if is_front && fronts.contains(&new) && !new.contains("{{Card}}") {
-            return Err(Error::invalid(format!(
-                "The front of '{name}' is the same as another template's. Make them differ."
-            )));
-        }
-        fronts.extend(is_front.then_some(new));
+    for (name, key, _, new) in sides(before, after).filter(|(_, _, old, new)| old != new) {
+        check_side(name, new, &fields, key == SIDES[0], is_cloze)?;
     }
-    Ok(())
+    let fronts = sides(before, after).filter(|(_, key, ..)| *key == SIDES[0]);
+    check_fronts_differ(fronts.map(|(name, _, _, front)| (name, front)))
 }
 
 fn has_new_script(before: &Value, after: &Value) -> bool {

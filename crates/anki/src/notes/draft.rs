@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use cardwright_core::{Error, Result};
 
 use crate::collection::{Content, NoteType, Session};
+use crate::content::scripts::adds_decoded_script;
 use crate::content::{Format, check_cloze, comparable, prepare_field};
 use crate::paging::refuse_cut;
 use crate::tags::clean_tags;
@@ -61,6 +62,14 @@ impl<'a> Draft<'a> {
         let (name, field) = (&self.note_type.fields[position], &mut self.content.fields[position]);
         let prepared = refuse_cut(text).and_then(|()| prepare_field(text, format, field));
         let prepared = prepared.map_err(|error| error.about(format_args!("Field '{name}'")))?;
+        if self.note_type.behaviour(&self.session.lease)?.decoded_fields.contains(name)
+            && adds_decoded_script(field, &prepared.html)
+        {
+            return Err(Error::invalid(format!(
+                "Field '{name}': this note type shows it with text:, which would run the HTML \
+                 quoted in it inside Anki's window. Use another field or note type."
+            )));
+        }
         *field = prepared.html;
         self.notices.extend(prepared.repairs.iter().map(|repair| format!("{name}: {repair}")));
         Ok(())

@@ -1,5 +1,6 @@
 //! Editing many notes: each in its own way, or all by one rule.
 
+use cardwright_core::text::shorten;
 use cardwright_core::{Error, Result};
 use cardwright_server::Effect;
 use regex::{NoExpand, Regex, RegexBuilder};
@@ -14,7 +15,8 @@ use super::{Draft, Fields};
 use crate::changes::count_notes;
 use crate::collection::plan::Plan;
 use crate::collection::{NoteSelector, Session};
-use crate::content::{Format, prepare_field};
+use crate::content::markup::orphaned_tag;
+use crate::content::{Format, leading_gap, prepare_field};
 use crate::declare::Declaration;
 
 pub const UPDATE_NOTES: Declaration = Declaration::new(
@@ -66,9 +68,11 @@ fn update_notes(session: &Session, input: Input) -> Result<Plan> {
                 draft.set_fields(input.set.iter().flat_map(pairs), format)?;
                 for (field, text) in input.append.iter().flat_map(pairs) {
                     let position = draft.position(field)?;
-                    let addition = prepare_field(text, format, "")?;
+                    let addition = prepare_field(text.trim_start(), format, "")?;
                     draft.notices.extend(addition.repairs);
-                    let whole = format!("{}{}", draft.content.fields[position], addition.html);
+                    let field = &draft.content.fields[position];
+                    let gap = if field.is_empty() { String::new() } else { leading_gap(text) };
+                    let whole = format!("{field}{gap}{}", addition.html);
                     draft.set_field(position, &whole, Format::Html)?;
                 }
                 replacement.as_ref().map_or(Ok(()), |replacement| replacement.make(draft))
@@ -150,6 +154,13 @@ impl<'a> Replacement<'a> {
                     true => self.pattern.replace_all(field, self.text).into_owned(),
                     false => self.pattern.replace_all(field, NoExpand(self.text)).into_owned(),
                 };
+                if let Some(tag) = orphaned_tag(field, &replaced) {
+                    return Err(Error::invalid(format!(
+                        "That would leave {} without its partner. Replace both tags with one \
+                         regex, such as find '<b>(.*?)</b>' and replace '${{1}}'.",
+                        shorten(tag, 40)
+                    )));
+                }
                 draft.set_field(position, &replaced, Format::Html)?;
             }
         }
