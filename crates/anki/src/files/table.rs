@@ -121,6 +121,11 @@ fn rows(
         let mut cells: Vec<String> =
             record.iter().map(|cell| unguarded(cell.trim()).to_owned()).collect();
         cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
+        // A Markdown table has a rule under its header.
+        let is_rule = |cell: &String| cell.chars().all(|c| matches!(c, '-' | ':'));
+        if separator == Separator::Pipe && cells.iter().all(is_rule) {
+            return None;
+        }
         // The reader's position is before any empty lines that it skipped.
         let position = record.position()?;
         let skipped =
@@ -231,6 +236,7 @@ mod tests {
             "\u{feff}q;a\r\n\r\n;\r\nx|y;1, 2;;",
             "q\ta\rx|y\t1, 2",
             "```tsv\nq\ta\nx|y\t1, 2\n```\n",
+            "q | a\n--- | :-:\n\"x|y\" | 1, 2",
             "sep=;\nq;a\nx|y;1, 2",
             "#separator:Comma\n#html:true\nq, a\nx|y , \"1, 2\" \n",
         ] {
