@@ -3,16 +3,18 @@
 from aqt import mw
 from aqt.qt import qconnect
 
-from .dialog import show_dialog
 from .lifecycle import Lifecycle
-
-lifecycle = Lifecycle()
 
 
 def open_settings() -> None:
     show_dialog(lifecycle.program, lifecycle.server)
 
 
-mw.addonManager.setConfigAction(__name__, open_settings)
-if menu_item := mw.form.menuTools.addAction("Cardwright…"):
-    qconnect(menu_item.triggered, open_settings)
+# A second copy, such as AnkiWeb's beside one installed from a file, leaves the work to the first.
+if not hasattr(mw.backend._backend, "amend_note_update"):
+    from .dialog import show_dialog
+
+    lifecycle: Lifecycle = Lifecycle()
+    mw.addonManager.setConfigAction(__name__, open_settings)
+    if menu_item := mw.form.menuTools.addAction("Cardwright…"):
+        qconnect(menu_item.triggered, open_settings)

@@ -12,7 +12,7 @@ import threading
 from typing import Any, Optional
 
 from anki.notes_pb2 import UpdateNotesRequest
-from aqt import gui_hooks
+from aqt import gui_hooks, mw
 
 from .bridge import Backend
 from .program import Program, ProgramError
@@ -28,6 +28,7 @@ class Editors:
         self._backend = backend
         self._program = program
         self._lock = threading.Lock()
+        self._watched: set[int] = set()
         self._before: dict[int, Content] = {}
         # What an editor last saved or loaded, for each note that has moved on since.
         self._stale: dict[int, Content] = {}
@@ -40,11 +41,19 @@ class Editors:
     def are_reloading(self) -> bool:
         return any(reload.is_running for reload in self._reloads)
 
+    def before_lease(self) -> None:
+        """An editor that moves on during the lease leaves a save queued behind it. The reviewer's
+        copy of its note is the one that its Edit window starts from."""
+        self._watched = {note_id for _, note_id in open_editors()}
+        if mw.state == "review" and mw.reviewer.card:
+            self._watched.add(mw.reviewer.card.nid)
+
     def before_write(self) -> None:
-        self._before = {note_id: self._stored(note_id) for _, note_id in open_editors()}
+        self._watched.update(note_id for _, note_id in open_editors())
+        self._before = {note_id: self._stored(note_id) for note_id in self._watched}
 
     def after_write(self) -> None:
-        for _, note_id in open_editors():
+        for note_id in {*self._before, *(note_id for _, note_id in open_editors())}:
             stored = self._stored(note_id)
             if note_id not in self._before or self._before[note_id] != stored:
                 self._stale.setdefault(note_id, self._before.get(note_id, stored))

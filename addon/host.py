@@ -120,6 +120,7 @@ class Window:
         self._refresher.run_if_due()  # or a busy client would put it off for ever
         if not self._is_open or self._editors.are_reloading():
             return None
+        self._editors.before_lease()
         self._idle.clear()
         return mw.taskman.run_in_background(lambda: self._run(work))
 

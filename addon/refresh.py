@@ -81,6 +81,8 @@ class Refresher:
             mw.overview.refresh_if_needed()
         elif mw.state == "review" and (needed := _changes_to_reviewed_card(changes)):
             mw.reviewer.op_executed(needed, None, focused=True)
+            if needed.card:
+                mw.reviewer._update_mark_icon()
         if browser := open_browser():
             browser.table.redraw_cells()
             browser.sidebar.refresh_if_needed()
@@ -99,4 +101,6 @@ def _changes_to_reviewed_card(changes: OpChanges) -> OpChanges | None:
         return OpChanges(study_queues=True)
     if changes.notetype or stored.note().fields != shown.note().fields:
         return OpChanges(note_text=True)
-    return OpChanges(card=True) if stored.flags != shown.flags else None
+    # This has the reviewer load its card and note again, without redrawing them.
+    is_outdated = stored.flags != shown.flags or stored.note().tags != shown.note().tags
+    return OpChanges(card=True) if is_outdated else None

@@ -113,6 +113,8 @@ class Wheel:
 
     def _open(self, create: bool) -> None:
         if not create and not self.path.is_file():  # Anki would make a new one
+            if not self.bridge.card.exists():  # our lock has moved with the folder
+                self._exit()
             raise Refusal(f"The collection {self.path} is no longer there.")
         if is_open_elsewhere(self.path):
             raise Refusal(OPEN_WITHOUT_ADDON)
@@ -156,6 +158,7 @@ class Wheel:
 
 def is_open_elsewhere(path: Path) -> bool:
     """Outside Windows, Anki loses its lock with its first backup, and SQLite would let us in."""
+    path = path.resolve()  # SQLite keeps its log beside the real file
     if sys.platform == "win32" or not os.path.exists(f"{path}-wal"):
         return False
     # The log is there while the collection is open, but after a crash too.

@@ -6,6 +6,7 @@ import signal
 import socket
 import sqlite3
 import stat
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
@@ -17,7 +18,10 @@ import pytest
 
 from support.channel import ask, begin_deleting_all_notes, channel_to
 from support.client import start
+from support.collection import Collection
 from support.program import DEADLINE, wait_for
+
+unix_only = pytest.mark.skipif(sys.platform == "win32", reason="Unix permissions, links or locks")
 
 
 def create(client, front):
@@ -89,7 +93,7 @@ def test_a_killed_bridge_loses_its_open_transaction_and_is_replaced(collection, 
     create(client, "kept")
     with channel_to(collection) as channel:
         begin_deleting_all_notes(channel)
-        os.kill(collection.bridge_card()["pid"], signal.SIGKILL)
+        os.kill(collection.bridge_card()["pid"], getattr(signal, "SIGKILL", signal.SIGTERM))
     assert fronts(client) == ["kept"]
     collection.check_database()
 
@@ -155,6 +159,7 @@ def test_a_stuck_client_cannot_keep_anki_from_starting(collection, client):
             assert col.note_count() == 1
 
 
+@unix_only
 def test_only_the_owner_can_learn_the_secret_and_nobody_is_served_without_it(collection, client):
     client.call("list_decks")
     assert stat.S_IMODE((collection.data_folder / "bridge.json").stat().st_mode) == 0o600
@@ -183,6 +188,30 @@ def test_anki_is_noticed_after_its_backup_has_dropped_its_lock(collection, clien
     with collection.open() as col:
         col.create_backup(backup_folder=str(tmp_path), force=True, wait_for_completion=True)
         assert "close Anki" in client.error("list_decks")
+
+
+@unix_only
+def test_a_link_shares_the_rules_and_the_lock_of_its_collection(collection, connect, tmp_path):
+    link = tmp_path / "link.anki2"
+    link.symlink_to(collection.path.relative_to(tmp_path))
+    collection.configure(protected_decks=["Default"])
+    client = connect("anki", "--collection", link)
+    with collection.open() as col:
+        col.create_backup(backup_folder=str(tmp_path), force=True, wait_for_completion=True)
+        assert "close Anki" in client.error("list_decks")
+    assert client.call("get_permissions")["protected_decks"] == ["Default"]
+    assert not link.with_suffix(".cardwright").exists()
+
+
+@unix_only
+def test_a_profile_can_be_renamed_under_an_idle_client(collection, client, connect):
+    create(client, "kept")
+    bridge.ask(collection.data_folder, bridge.LET_GO, DEADLINE)
+    moved = Collection(collection.path.parent.rename(collection.base / "New") / "collection.anki2")
+    assert fronts(connect(moved)) == ["kept"]
+    assert "no Anki collection at" in client.error("list_decks")
+    assert not collection.path.parent.exists()
+    moved.stop_bridge()
 
 
 def test_our_own_backup_leaves_the_collection_locked(collection, client):

@@ -54,6 +54,7 @@ def test_a_newer_anki_gets_an_engine_of_its_own_release(collection, tmp_path):
     assert not list(home.glob("engines/*/current"))
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="uses a shell script")
 def test_a_python_without_anki_is_explained(collection, tmp_path):
     python = tmp_path / "python"
     python.write_text(f'#!/bin/sh\nexec "{sys.executable}" -S "$@"\n')

@@ -87,3 +87,18 @@ def test_it_is_refused_where_nothing_may_be_written(collection, phone, connect, 
     collection.configure(global_permissions={"write": False})
     assert "global_permissions.write" in connect(collection).error("sync")
     assert fronts(collection) == ["shared"]
+
+
+def test_a_read_only_server_still_fetches_when_asked_to(collection, phone, connect, sync_server):
+    phone.add_note("from the phone")
+    sync_server.sync(phone)
+    client = connect(collection, "--read-only", "--auto-sync")
+    assert len(client.call("search_notes", query="deck:*")) == 2
+
+
+def test_automatic_sync_takes_no_write_that_a_full_sync_would_discard(collection, phone, connect):
+    with collection.open() as col:
+        col.mod_schema(check=False)
+    client = connect(collection, "--auto-sync")
+    assert "needs a full sync" in client.error("create_deck", deck_name="Doomed")
+    assert len(client.call("list_decks")) == 1

@@ -82,7 +82,7 @@ impl Anki {
         Self { collection: Collection::new(source, read_only), queues: Default::default() }
     }
 
-    /// Has it sync before and after work, whenever Anki is closed and writing is allowed.
+    /// Has it sync before and after work, whenever Anki is closed.
     pub fn syncing_automatically(mut self) -> Self {
         self.collection.auto_sync =
             Some(sync::AutoSync::new(self.collection.engine.source().clone()));

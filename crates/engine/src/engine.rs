@@ -145,7 +145,13 @@ impl Engine {
             let usable = slot.take().filter(|found| found.location == target.location);
             let mut connection = match usable.filter(|found| suits(found, &target)) {
                 Some(connection) => connection,
-                None => connect(&target)?,
+                None => {
+                    // A bridge would make its folder where the collection used to be.
+                    if mode.is_empty() {
+                        target.location.must_exist()?;
+                    }
+                    connect(&target)?
+                }
             };
             match connection.wire.ask_within((Kind::Lease, mode), LEASE_TIMEOUT) {
                 Ok(reply) => {

@@ -123,9 +123,9 @@ impl Installer {
         let uv = find_program(&["uv"], &["--version"]).map(Self::Uv);
         uv.or_else(|| find_program(&PYTHONS, &recent).map(Self::Python)).ok_or_else(|| {
             Error::unavailable(
-                "Working with Anki closed needs uv (https://docs.astral.sh/uv) or Python 3.10 or \
-                 later. Install either, or keep Anki open with the Cardwright add-on, which needs \
-                 neither.",
+                "This needs uv (https://docs.astral.sh/uv) or Python 3.10 or later. Install \
+                 either. With Anki open and the Cardwright add-on, only importing an .apkg and \
+                 some exports need them.",
             )
         })
     }

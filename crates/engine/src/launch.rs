@@ -45,6 +45,8 @@ fn start(python: &Path, location: &Location) -> Result<()> {
     // Other processes will share it, so a Ctrl-C meant for this one must not reach it.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    #[cfg(windows)]
+    keep_our_pipes_from_children();
     let mut child = (command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log).spawn())
         .could_not(format_args!("run {}", python.display()))?;
 
@@ -61,4 +63,22 @@ fn start(python: &Path, location: &Location) -> Result<()> {
     }
     let said = install::last_lines(&fs::read(log_path).unwrap_or_default(), 1);
     Err(Error::unavailable(format!("Anki's engine did not start ({status}). {said}")))
+}
+
+/// The bridge outlives us, and whoever reads our output would wait for it to close its copy.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+fn keep_our_pipes_from_children() {
+    use std::io::{stderr, stdin, stdout};
+    use std::os::windows::io::{AsRawHandle, RawHandle};
+
+    const HANDLE_FLAG_INHERIT: u32 = 1;
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn SetHandleInformation(handle: RawHandle, mask: u32, flags: u32) -> i32;
+    }
+    for handle in [stdin().as_raw_handle(), stdout().as_raw_handle(), stderr().as_raw_handle()] {
+        // SAFETY: it only clears a flag, and fails harmlessly on a handle that is not open.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
 }

@@ -8,6 +8,8 @@ use cardwright_core::{Context, Error, Result};
 use crate::profiles::{self, Profiles};
 use crate::{SyncAccount, Version};
 
+const MOST_LINKS: usize = 40;
+
 #[derive(Debug, Clone)]
 pub enum Source {
     Collection(PathBuf),
@@ -67,11 +69,25 @@ impl Location {
                 collection.display()
             )));
         }
-        Ok(Self { collection })
+        Ok(Self { collection }.through_links())
+    }
+
+    /// A link must share the rules and the bridge of the collection that it names. Anki itself
+    /// does not follow a profile's file, so neither do we.
+    fn through_links(mut self) -> Self {
+        for _ in 0..MOST_LINKS {
+            match self.collection.read_link() {
+                Ok(target) if self.base().is_none() => {
+                    self.collection = self.collection.with_file_name("").join(target)
+                }
+                _ => break,
+            }
+        }
+        self
     }
 
     /// Anki would make a new collection in place of a missing or empty file.
-    fn must_exist(&self) -> Result<()> {
+    pub(crate) fn must_exist(&self) -> Result<()> {
         if self.collection.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
             return Ok(());
         }

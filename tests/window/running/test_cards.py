@@ -4,6 +4,9 @@ import base64
 
 from support.media import png
 from support.program import wait_for
+from support.window import MARKS
+
+pytestmark = MARKS
 
 
 def test_maths_code_and_a_picture_show_as_meant(window, client):

@@ -1,5 +1,6 @@
 """A note that is open in an editor, with real keystrokes."""
 
+import json
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -104,9 +105,27 @@ def test_typing_goes_on_while_a_long_call_holds_up_the_editors_saves(window, not
     assert saved(window, note)[0] == f"{front} one two three"
 
 
+def test_a_save_left_behind_by_an_editor_that_moved_on_is_merged(window, client, create):
+    note, other = create("left", deck="Moving on"), create("next", deck="Moving on")
+    client.call("show_in_anki", note_id=note)
+    wait_for(lambda: shown(window) == ["left", "back"])
+    with channel_to(window.collection) as channel:
+        ask(channel, bridge.LEASE)
+        window.run(f"{EDITOR}.onBridgeCmd('key:0:{note}:left typed')")
+        window.run(f"{EDITOR}.set_note(mw.col.get_note({other}))")
+        ask(channel, bridge.BEGIN)
+        sql = f"update notes set flds = 'left' || char(31) || 'by the assistant' where id = {note}"
+        query = {"kind": "query", "sql": sql, "args": [], "first_row_only": False}
+        ask(channel, bridge.SQL, json.dumps(query).encode())
+        ask(channel, bridge.COMMIT, bridge.UNKNOWN_CHANGES)
+    assert saved(window, note) == ("left typed", "by the assistant", [])
+
+
 def test_the_reviewers_edit_window_is_looked_after_too(window, client, create):
     note = create("under review", deck="Edited in review")
     window.review("Edited in review")
+    client.call("update_note", note_id=note, tags=["ours"])
+    window.until("mw.reviewer.card.note().tags == ['ours']")
     window.run("mw.onEditCurrent(); edit = aqt.dialogs._dialogs['EditCurrent'][1]")
     window.focus("edit")
     wait_for(lambda: window.page("edit.editor.web", FOCUSED) == "under review")
@@ -115,7 +134,7 @@ def test_the_reviewers_edit_window_is_looked_after_too(window, client, create):
     wait_for(lambda: window.page("edit.editor.web", SHOWN)[1:] == ["by the assistant"])
     window.run("edit.close()")
     window.until("aqt.dialogs.allClosed()")
-    assert saved(window, note) == ("under review typed", "by the assistant", [])
+    assert saved(window, note) == ("under review typed", "by the assistant", ["ours"])
 
 
 def test_steady_typing_survives_a_stream_of_edits(window, client, create, note):

@@ -48,17 +48,19 @@ impl Collection {
     }
 
     pub fn session(&self) -> Result<Session<'_>> {
-        if let Some(auto_sync) = &self.auto_sync
-            && self.policy()?.check_write().is_ok()
-        {
-            auto_sync.before_work(&self.engine);
-        }
+        let may_write = self.auto_sync.as_ref().map_or(Ok(()), |it| it.before_work(&self.engine));
         let lease = self.engine.lease()?;
         let folder = lease.location().data_folder();
         let policy = self.policy.read(&folder)?;
         let journal = self.journal(&folder);
-        let session =
-            Session { mirror: &self.mirror, today: OnceCell::new(), journal, policy, lease };
+        let session = Session {
+            mirror: &self.mirror,
+            may_write,
+            today: OnceCell::new(),
+            journal,
+            policy,
+            lease,
+        };
         session.catch_up()?;
         Ok(session)
     }
@@ -66,6 +68,8 @@ impl Collection {
 
 pub struct Session<'a> {
     mirror: &'a Mutex<Mirror>,
+    /// Fails while a write would be lost to the next sync.
+    pub(super) may_write: Result<()>,
     today: OnceCell<Today>,
     pub journal: Arc<Journal>,
     pub policy: Arc<Policy>,

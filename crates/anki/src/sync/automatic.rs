@@ -6,10 +6,10 @@ use std::sync::{Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use cardwright_core::{ErrorKind, Result};
+use cardwright_core::{Error, ErrorKind, Result};
 use cardwright_engine::{Engine, Source};
 
-use super::run;
+use super::run::{self, Status};
 
 /// Work that starts later than this after the last sync fetches other devices' changes first.
 const FRESH_FOR: Duration = Duration::from_secs(120);
@@ -18,7 +18,8 @@ const PAUSE: Duration = Duration::from_secs(3);
 
 /// Dropping it sends any changes that are still waiting.
 pub struct AutoSync {
-    last_fetched: Mutex<Option<Instant>>,
+    /// When, and whether it turned out that a full sync is needed.
+    last_fetched: Mutex<Option<(Instant, bool)>>,
     sender: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
@@ -29,16 +30,24 @@ impl AutoSync {
         Self { last_fetched: Mutex::default(), sender: Some((work_started, thread)) }
     }
 
-    /// Work goes ahead even if the server cannot be reached; a later sync merges it.
-    pub fn before_work(&self, engine: &Engine) {
+    /// Work goes ahead even if the server cannot be reached; a later sync merges it. The error
+    /// says why nothing may be written.
+    pub fn before_work(&self, engine: &Engine) -> Result<()> {
         let mut last_fetched = self.last_fetched.lock().unwrap_or_else(PoisonError::into_inner);
-        if last_fetched.is_none_or(|at| at.elapsed() > FRESH_FOR) {
-            sync_and_log(engine);
-            *last_fetched = Some(Instant::now());
+        if last_fetched.is_none_or(|(at, is_stuck)| is_stuck || at.elapsed() > FRESH_FOR) {
+            let is_stuck = sync_and_log(engine) == Some(Status::FullSyncNeeded);
+            *last_fetched = Some((Instant::now(), is_stuck));
         }
         if let Some((work_started, _)) = &self.sender {
             let _ = work_started.send(());
         }
+        if last_fetched.is_some_and(|(_, is_stuck)| is_stuck) {
+            return Err(Error::conflict(
+                "Nothing was changed: this collection needs a full sync, which would discard the \
+                 change. Ask the person to download it again, with `cardwright anki download`.",
+            ));
+        }
+        Ok(())
     }
 }
 
@@ -65,8 +74,10 @@ fn has_unsent_changes(engine: &Engine) -> Result<bool> {
     Ok(!engine.lease()?.query::<(i64,)>("select 1 from col where mod > ls", &[])?.is_empty())
 }
 
-fn sync_and_log(engine: &Engine) {
-    let problem = match run::without_window(engine, &|_| true).map(run::describe) {
+fn sync_and_log(engine: &Engine) -> Option<Status> {
+    let outcome = run::without_window(engine, &|_| true).map(run::describe);
+    let status = outcome.as_ref().ok().map(|outcome| outcome.status);
+    let problem = match outcome {
         Ok(outcome) => outcome.message.map(str::to_owned),
         // While Anki is open, syncing is its business.
         Err(error) if error.kind == ErrorKind::Conflict => None,
@@ -75,4 +86,5 @@ fn sync_and_log(engine: &Engine) {
     if let Some(problem) = problem {
         let _ = writeln!(io::stderr(), "Automatic sync: {problem}");
     }
+    status
 }

@@ -27,6 +27,7 @@ impl Store for &Session<'_> {
     }
 
     fn apply(&mut self, plan: &Plan, log: &mut Log<'_, Record>) -> Result<()> {
+        self.may_write.clone()?;
         if plan.changes_nothing() {
             return Ok(());
         }
