@@ -56,7 +56,7 @@ def test_markdown_is_rendered_where_a_strict_reading_would_fail(client, collecti
         ("| a | b |\n|-|-|\n| `x || y` | or |", "tbody td", "x || y"),
         ("| a | b |\n|-|-|\n| `x \\| y` | or |", "tbody td", "x | y"),
         ("| a | b |\n|-|-|\n| 1 | 2 | 3 |\n| 4 |", "tbody", "123\n4"),
-        ("{{c1::```py\nif a:\n    b()\n```}}", "pre[style='text-align:left']", "if a:\n    b()"),
+        ("{{c1::```py\nif a:\n    b()\n```}}", "pre", "if a:\n    b()"),
     ]
     backs = rendered(client, collection, "markdown", [text for text, _, _ in cases])
     for back, (text, selector, expected) in zip(backs, cases, strict=True):
@@ -79,7 +79,7 @@ def test_lines_and_indentation_are_kept(client):
     for text, stored in [
         ("<b>a</b>\nb < c", "<b>a</b><br>b < c"),
         ("<code>if a:\n  b()</code>", "<code>if a:<br>&nbsp;&nbsp;b()</code>"),
-        ("<pre>a\n b</pre>", '<pre style="text-align:left">a\n b</pre>'),
+        ("<pre>a\n b</pre>", "<pre>a\n b</pre>"),
         ("<ul>\n <li> a <li> b</ul>&nbsp &copy;", "<ul>\n <li> a <li> b</ul>&nbsp &copy;"),
         # A template can join fields or drop a reading, which must not complete a tag.
         ("a<[b]c<", "a&lt;[b]c&lt;"),

@@ -65,7 +65,6 @@ pub fn prepare_field(text: &str, format: Format, existing: &str) -> Result<Prepa
     }
     markup::repair(&mut prepared, existing)?;
     signs::repair(&mut prepared, existing);
-    spacing::align_code(&mut prepared, format, existing);
     if format == Format::Html {
         spacing::keep_line_breaks(&mut prepared, existing);
         if looks_like_markdown(&prepared.html) && !looks_like_markdown(existing) {

@@ -2,7 +2,7 @@
 
 use cardwright_core::text::html::{Piece, pieces};
 
-use super::{Format, Prepared, maths};
+use super::{Prepared, maths};
 
 /// Whoever writes any other tag is laying the text out with tags.
 const INLINE: [&str; 17] = [
@@ -43,17 +43,6 @@ fn with_breaks(text: &str) -> String {
         html.extend(["<br>", &"&nbsp;".repeat(indent.len()), words]);
     }
     html
-}
-
-/// Anki's stock style centres each line, which scrambles the indentation of code.
-pub(super) fn align_code(prepared: &mut Prepared, format: Format, existing: &str) {
-    let html = &prepared.html;
-    if html.contains('\n') && html.contains("<pre>") && !existing.contains("<pre>") {
-        prepared.html = html.replace("<pre>", r#"<pre style="text-align:left">"#);
-        if format == Format::Html {
-            prepared.repairs.push("Aligned <pre> left, since cards centre their lines.".to_owned());
-        }
-    }
 }
 
 /// The HTML for the white space with which text to be appended starts.
