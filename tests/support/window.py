@@ -19,6 +19,14 @@ from support.program import DEADLINE, PROGRAM, ROOT, environment, wait_for
 from support.run_anki import PROFILE, Addon, Anki, run_anki
 
 BROWSER = "aqt.dialogs._dialogs['Browser'][1]"
+START_REVIEW_WHEN_SETTLED = """
+    import cardwright
+    is_redrawing = mw._background_op_count or cardwright.lifecycle.window._refresher._pending
+    if is_settled := mw.web._domDone and not is_redrawing:
+        mw.col.decks.select(mw.col.decks.id(deck))
+        mw.moveToState("review")
+    is_settled
+"""
 # Anki is costly, so its tests take turns in one worker.
 MARKS = [
     pytest.mark.xdist_group("window"),
@@ -66,14 +74,14 @@ class Window:
 
     def review(self, deck):
         """Start reviewing a deck, and return the id of the card that comes up."""
-        # A redraw of the deck list that is still under way would paint over the card.
-        self.until("""
-            import cardwright
-            not (mw._background_op_count or cardwright.lifecycle.window._refresher._pending)
-        """)
-        self.text()  # by now Anki has read the scroll position, and begun to load the page
-        self.text()
-        self.run("mw.col.decks.select(mw.col.decks.id(deck)); mw.moveToState('review')", deck=deck)
+
+        def enter():
+            # A redraw of the deck list that is under way would paint over the card.
+            self.until(START_REVIEW_WHEN_SETTLED, deck=deck)
+            self.until("not mw._background_op_count")
+            return self.page("mw.web", "typeof _showQuestion") == "function"
+
+        wait_for(enter)
         return self.until("mw.reviewer.card and mw.reviewer.card.id")
 
     def url(self):
