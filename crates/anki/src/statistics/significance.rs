@@ -144,10 +144,11 @@ mod tests {
 
     #[test]
     fn the_same_drop_counts_only_with_enough_reviews() {
-        let drop =
-            |scale: usize| [(7 * scale, [1, 0, 1, 0]), (2 * scale, [1, 1, 1, 0]), (scale, [1; 4])];
-        assert_eq!(problem(&drop(2)), None);
-        assert_eq!(problem(&drop(20)), Some(Problem::Fell));
+        let drop = |scale: usize| {
+            [(15 * scale, [1, 0, 1, 0]), (3 * scale, [1, 1, 1, 0]), (2 * scale, [1; 4])]
+        };
+        assert_eq!(problem(&drop(1)), None);
+        assert_eq!(problem(&drop(10)), Some(Problem::Fell));
     }
 
     #[test]
