@@ -227,6 +227,8 @@ class Bridge:
                 except OSError:
                     time.sleep(0.1)  # out of descriptors, or the client has gone already
                     continue
+                if self.closed:
+                    return channel.close()
                 threading.Thread(target=self._serve, args=(channel,), daemon=True).start()
 
     def _serve(self, channel: Channel) -> None:
