@@ -17,6 +17,7 @@ from support.snapshot import add_filtered_deck, differences, review, snapshot
 
 MARK = "zzmark"
 CALLS_PER_TOOL = 20
+AGE = 10**11
 # These need Anki's window, where tests of their own look for hidden notes.
 WINDOW_TOOLS = {"show_in_anki", "get_anki_view"}
 
@@ -43,6 +44,13 @@ def planted(collection, connect):
         reverse = "Basic (and reversed card)"
         hidden.append(add_note(col, f"shared {MARK}", back, deck="Top::Open", notetype=reverse))
         col.set_deck(hidden[-1].card_ids()[1:], col.decks.id("Top::Secret"))
+        for note in hidden:
+            # Ids are times, so these go where no id of anything else can equal one by chance.
+            col.db.execute(
+                "update cards set id = id - ?2, nid = nid - ?2 where nid = ?1", note.id, AGE
+            )
+            col.db.execute("update notes set id = id - ?2 where id = ?1", note.id, AGE)
+            note.id -= AGE
         for note in visible[:4] + hidden[:4]:
             for rating in [4, 1, 3]:
                 review(col, note.card_ids()[0], rating)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import threading
@@ -80,7 +81,8 @@ def test_adoption_profile_switches_restarts_and_a_killed_anki(template, connect,
         # Restoring a backup swaps the file under a client that is connected.
         follower = connect("anki", env={"ANKI_BASE": base})
         assert len(follower.call("list_decks")) == 2
-        (backup,) = (base / "Test/backups").glob("*.colpkg")
+        # Anki backs up before it restores, and within one second it would reuse the name.
+        backup = shutil.copy(min((base / "Test/backups").glob("*.colpkg")), tmp_path)
         window.run(
             "from aqt.import_export.importing import ColpkgImporter as it; it._import(mw, path)",
             path=str(backup),
