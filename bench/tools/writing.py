@@ -1,5 +1,7 @@
 """Cases for the tools that write. Those that take many notes get 20."""
 
+import time
+
 from ..meter import expect
 from .trial import BATCH, SCRATCH_DECK, Trial, case, expect_in
 
@@ -164,8 +166,12 @@ def undo_change(t: Trial) -> None:
 
 @case
 def empty_trash(t: Trial) -> None:
-    t.do("delete_notes", note_ids=t.notes())
+    notes = t.notes()
+    t.do("delete_notes", note_ids=notes)
     expect(t.timed()["notes_destroyed"] >= BATCH, True, "notes destroyed")
+    # A batch's ids run ahead of the clock. Anki would give them out again, and an id that has been
+    # destroyed once stays in the trash.
+    time.sleep(max(max(notes) / 1000 + 0.2 - time.time(), 0))
 
 
 @case
