@@ -1,6 +1,9 @@
 """With Anki open, packages need no engine but Anki's own."""
 
 from support.client import start
+from support.window import MARKS
+
+pytestmark = MARKS
 
 
 def test_import_and_a_trimmed_export_work_without_python(window, new_collection, connect, tmp_path):
