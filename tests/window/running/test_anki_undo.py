@@ -4,10 +4,6 @@ from support.window import MARKS
 
 pytestmark = MARKS
 
-from support.window import MARKS
-
-pytestmark = MARKS
-
 
 def test_a_rating_that_anki_took_back_is_not_taken_off_the_counts_again(window, client):
     client.call("create_notes", notes=[{"deck": "Twice", "front": f"twice {n}"} for n in range(30)])
