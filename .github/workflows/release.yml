@@ -38,6 +38,8 @@ jobs:
           # Tests whose system packages this runner lacks may skip.
           CI: ""
       - run: cargo xtask dist
+      - name: Keep this platform's add-on apart until they are merged
+        run: mv dist/cardwright.ankiaddon "dist/${{ matrix.os }}.ankiaddon"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}

@@ -98,7 +98,7 @@ def test_the_mochi_bundle_takes_its_key_as_a_secret(unpack):
 
 
 def test_the_addon_carries_the_program():
-    with zipfile.ZipFile(the_one("*.ankiaddon")) as addon:
+    with zipfile.ZipFile(the_one("cardwright.ankiaddon")) as addon:
         [program] = [name for name in addon.namelist() if name.startswith("bin/")]
         assert addon.read(program) == PROGRAM.read_bytes()
         assert json.loads(addon.read("manifest.json"))["package"] == "cardwright"

@@ -29,14 +29,14 @@ fn build_into(folder: &str, profile: &str) -> Result {
     run(python::module("maturin").args(["build", "--profile", profile, "--out", folder]))?;
 
     // The program packs itself, just as it does for the export button in the add-on.
-    let pack = |arguments: &[&str], name: &str, ending: &str| {
-        let file = format!("{folder}/{name}-{VERSION}-{OS}-{ARCH}.{ending}");
+    let pack = |arguments: &[&str], file: &str| {
         let program = ["run", "--quiet", "--locked", "--profile", profile, "--bin", "cardwright"];
-        run(cargo().args(program).arg("--").args(arguments).arg(file))
+        run(cargo().args(program).arg("--").args(arguments).arg(format!("{folder}/{file}")))
     };
-    pack(&["setup", "--bundle"], "cardwright-anki", "mcpb")?;
-    pack(&["setup", "--mochi", "--bundle"], "cardwright-mochi", "mcpb")?;
-    pack(&["addon", "pack"], "cardwright", "ankiaddon")?;
+    let bundle = |server: &str| format!("cardwright-{server}-{VERSION}-{OS}-{ARCH}.mcpb");
+    pack(&["setup", "--bundle"], &bundle("anki"))?;
+    pack(&["setup", "--mochi", "--bundle"], &bundle("mochi"))?;
+    pack(&["addon", "pack"], "cardwright.ankiaddon")?;
     Ok(fs::write(output.join("server.json"), registry_entry())?)
 }
 
