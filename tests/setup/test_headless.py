@@ -2,11 +2,12 @@
 
 import json
 import os
+import socket
 
 import pytest
 
 from support.collection import Collection
-from support.program import run, wait_for
+from support.program import DEADLINE, run, wait_for
 from support.sync_server import PASSWORD, USER
 
 
@@ -69,16 +70,38 @@ def test_a_download_never_replaces_notes(new_collection, phone, sync_server):
     assert fronts(other) == ["only here"]
 
 
-def test_auto_sync_fetches_before_work_and_sends_after(headless, phone, sync_server, connect):
+@pytest.mark.parametrize("fails_at_first", [False, True])
+def test_auto_sync_fetches_before_work_and_sends_after(
+    headless, phone, sync_server, connect, tmp_path, fails_at_first
+):
     log_in(headless, sync_server)
     on(headless, "download")
     phone.add_note("added later")
     sync_server.sync(phone)
 
+    def finished():
+        """Read from the server's log, since a sync by the phone would abort one under way."""
+        return (tmp_path / "sync-server/log").read_text().count("/sync/finish")
+
     client = connect(headless, "--auto-sync", transport="http")
     assert len(client.call("search_notes", query="later")) == 1
-    client.call("create_notes", notes=[{"deck": "Default", "front": "served", "back": "b"}])
-    wait_for(lambda: sync_server.sync(phone) or "served" in fronts(phone))
+    account = headless.data_folder / "sync-account.json"
+    signed_in, before = account.read_text(), finished()
+    with socket.create_server(("127.0.0.1", 0)) as broken:
+        if fails_at_first:
+            account.write_text(signed_in.replace(sync_server.url, url_of(broken)))
+        client.call("create_notes", notes=[{"deck": "Default", "front": "served", "back": "b"}])
+        if fails_at_first:
+            broken.settimeout(DEADLINE)
+            with broken.accept()[0]:
+                account.write_text(signed_in)
+    wait_for(lambda: finished() > before)
+    sync_server.sync(phone)
+    assert "served" in fronts(phone)
+
+
+def url_of(listener):
+    return f"http://127.0.0.1:{listener.getsockname()[1]}/"
 
 
 def test_a_call_from_the_shell_sends_its_change_before_it_ends(headless, phone, sync_server):

@@ -1,7 +1,7 @@
 //! Syncing before and after work, for a server whose collection no Anki window keeps in step.
 
 use std::io::{self, Write};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -64,14 +64,28 @@ fn send_after_work(engine: &Engine, notices: &Receiver<()>) {
     while notices.recv().is_ok() {
         let started = Instant::now();
         while started.elapsed() < FRESH_FOR && notices.recv_timeout(PAUSE).is_ok() {}
-        if has_unsent_changes(engine) == Ok(true) {
-            sync_and_log(engine);
+        // A sync fails if the network is down, and also if another device starts one meanwhile.
+        let mut delay = PAUSE;
+        while !send(engine) {
+            if notices.recv_timeout(delay) == Err(RecvTimeoutError::Disconnected) {
+                send(engine);
+                return;
+            }
+            delay = (delay * 2).min(FRESH_FOR);
         }
     }
 }
 
+/// False if changes are still waiting and another attempt might get them through.
+fn send(engine: &Engine) -> bool {
+    has_unsent_changes(engine) != Ok(true) || sync_and_log(engine).is_some()
+}
+
+/// While Anki is open, none are ours to send.
 fn has_unsent_changes(engine: &Engine) -> Result<bool> {
-    Ok(!engine.lease()?.query::<(i64,)>("select 1 from col where mod > ls", &[])?.is_empty())
+    let lease = engine.lease()?;
+    let unsent = lease.query::<(i64,)>("select 1 from col where mod > ls", &[])?;
+    Ok(!lease.has_window() && !unsent.is_empty())
 }
 
 fn sync_and_log(engine: &Engine) -> Option<Status> {
