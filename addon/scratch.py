@@ -6,8 +6,6 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from anki import _rsbridge, backend_pb2, collection_pb2
-
 from . import bridge
 
 
@@ -17,8 +15,7 @@ class Scratch:
     has_window = False
 
     def __init__(self, path: Path, folder: Path) -> None:
-        settings = backend_pb2.BackendInit(preferred_langs=["en"])
-        self.backend = bridge.Backend(_rsbridge.open_backend(settings.SerializeToString()))
+        self.backend = bridge.Backend.standalone()
         self._path = path
         self._turn = threading.Lock()
         self._is_open = False
@@ -31,14 +28,7 @@ class Scratch:
     def lend(self, work: Callable[[int], None], create: bool) -> None:
         with self._turn:
             if create and not self._is_open:
-                media = self._path.with_suffix(".media")
-                media.mkdir(exist_ok=True)
-                request = collection_pb2.OpenCollectionRequest(
-                    collection_path=str(self._path),
-                    media_folder_path=str(media),
-                    media_db_path=f"{media}.db2",
-                )
-                self.backend.open_collection_raw(request.SerializeToString())
+                self.backend.open_file(self._path)
                 self._is_open = True
             work(0)
 

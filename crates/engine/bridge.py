@@ -24,7 +24,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
-from anki import buildinfo
+from anki import _rsbridge, backend_pb2, buildinfo, collection_pb2
 from anki._backend_generated import RustBackendGenerated
 from google.protobuf.descriptor_pb2 import FileDescriptorSet  # type: ignore[import-untyped]
 
@@ -57,6 +57,22 @@ class Backend(RustBackendGenerated):
             for name in dir(self)
             if name.endswith("_raw")
         }
+
+    @classmethod
+    def standalone(cls) -> Backend:
+        """An engine apart from any window's."""
+        settings = backend_pb2.BackendInit(preferred_langs=["en"])
+        return cls(_rsbridge.open_backend(settings.SerializeToString()))
+
+    def open_file(self, path: Path) -> None:
+        """Anki makes the collection if it is missing."""
+        media = path.with_suffix(".media")
+        request = collection_pb2.OpenCollectionRequest(
+            collection_path=str(path), media_folder_path=str(media), media_db_path=f"{media}.db2"
+        )
+        self.open_collection_raw(request.SerializeToString())
+        with suppress(OSError):
+            media.mkdir(exist_ok=True)
 
     def _run_command(self, service: int, method: int, input: bytes) -> bytes:
         return bytes(self.native.command(service, method, input))

@@ -16,7 +16,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from anki import _rsbridge, backend_pb2, collection_pb2
 from bridge import ASK_HOST, QUIT, Backend, Bridge, Refusal, claim, new_lineage
 
 # In seconds.
@@ -34,8 +33,7 @@ class Wheel:
     has_window = False
 
     def __init__(self, path: Path) -> None:
-        settings = backend_pb2.BackendInit(preferred_langs=["en"])
-        self.backend = Backend(_rsbridge.open_backend(settings.SerializeToString()))
+        self.backend = Backend.standalone()
         self.backend.after_call = self._after_call
         self.path = path
         self.relocked: list[BinaryIO] = []
@@ -119,17 +117,9 @@ class Wheel:
         if is_open_elsewhere(self.path):
             raise Refusal(OPEN_WITHOUT_ADDON)
         before = self._file_state()
-        media = self.path.with_suffix(".media")
-        request = collection_pb2.OpenCollectionRequest(
-            collection_path=str(self.path),
-            media_folder_path=str(media),
-            media_db_path=f"{media}.db2",
-        )
-        self.backend.open_collection_raw(request.SerializeToString())
+        self.backend.open_file(self.path)
         self.is_open = True
         self.stirred.set()
-        with suppress(OSError):
-            media.mkdir(exist_ok=True)
         if (self._stamps(), before) != self.left_as:
             self.lineage = new_lineage()
 
