@@ -49,7 +49,7 @@ pub fn words(before: &str, after: &str) -> String {
         let (tag, old, new) = operation.as_tag_tuple();
         let (old, new) = (before[old].concat(), after[new].concat());
         if tag == DiffTag::Equal {
-            shown += &shorten(&old, 2 * CONTEXT_CHARS);
+            shown += &keep_ends(&old, 2 * CONTEXT_CHARS);
             continue;
         }
         changes += 1;
@@ -57,17 +57,17 @@ pub fn words(before: &str, after: &str) -> String {
             return shown + "… (more changes)";
         }
         if !old.is_empty() {
-            shown += &format!("[-{}-]", shorten(&old, CHANGED_CHARS));
+            shown += &format!("[-{}-]", keep_ends(&old, CHANGED_CHARS));
         }
         if !new.is_empty() {
-            shown += &format!("{{+{}+}}", shorten(&new, CHANGED_CHARS));
+            shown += &format!("{{+{}+}}", keep_ends(&new, CHANGED_CHARS));
         }
     }
     shown
 }
 
-/// Keeps both ends of a text that is longer than `most` characters.
-pub fn shorten(text: &str, most: usize) -> String {
+/// At most `most` characters, cut in the middle, since a change is found by what it touches.
+pub fn keep_ends(text: &str, most: usize) -> String {
     let length = text.chars().count();
     if length <= most {
         return text.to_owned();

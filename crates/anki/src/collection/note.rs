@@ -22,7 +22,7 @@ impl Content {
     /// The start of the first field, by which a person knows the note.
     pub fn title(&self) -> String {
         let text = text::plain(self.fields.first().map_or("", String::as_str)).replace('\n', " ");
-        cardwright_core::diff::shorten(&text, TITLE_CHARS)
+        cardwright_core::diff::keep_ends(&text, TITLE_CHARS)
     }
 
     pub fn has_tag(&self, tag: &str) -> bool {

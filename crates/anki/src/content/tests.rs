@@ -1,7 +1,6 @@
 use cardwright_core::text::html::{Piece, pieces};
 use cardwright_core::text::plain;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::Format::{Html, Markdown};
 use super::*;
@@ -178,7 +177,7 @@ fn endless_unfinished_tags_are_refused() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2_000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(ProptestConfig::with_cases(2_000))]
     #[test]
     fn nothing_stored_can_run_however_it_is_split(
         text in r#"(<|>|</|<b|<img |<code>|</code>|<style>|</style>|<script>|</script>|<!--|-->| onerror=a| title=|"|'| |\{\{c1::|\}|\{|::|:|\$|\\|\(|\)|`|\*|\n|é|\[a\]|&|&reg|;|猫|_|\||\|-\|\n|```){0,16}"#,

@@ -221,7 +221,6 @@ fn is_quotation(after_quote: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -263,7 +262,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(ProptestConfig::with_cases(64))]
         #[test]
         fn what_is_written_is_no_formula_and_reads_back(row in prop::collection::vec("[-=@a\"][-=a,;\" \né]{0,6}[a\"]", 2..4)) {
             let written = write([row.clone()], Separator::Comma).unwrap();

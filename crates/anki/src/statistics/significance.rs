@@ -172,8 +172,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn every_score_is_a_number(groups in prop::collection::vec((0..40_usize, prop::array::uniform4(0..4_u64)), 0..4)) {
             let groups: Vec<_> = groups

@@ -56,8 +56,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn what_is_shown_reads_back(seconds in prop::collection::vec(1..200_000_u32, 0..5)) {
             let shown = show(&Vec::from_iter(seconds.iter().map(|&it| f64::from(it) / 60.0)));

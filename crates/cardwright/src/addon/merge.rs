@@ -105,7 +105,6 @@ fn tokens(text: &str) -> Vec<&str> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -138,7 +137,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
         #[test]
         fn no_new_word_is_lost(base in "[ab ,é]{0,20}", stored in "[abx ,é]{0,20}", typed in "[aby ,é]{0,20}") {
             let merged = merge_text(&base, &stored, &typed);

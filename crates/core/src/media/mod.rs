@@ -223,7 +223,6 @@ fn svg(bytes: &[u8]) -> Option<()> {
 mod tests {
     use base64::prelude::*;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -256,7 +255,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
         #[test]
         fn damage_never_panics(at in 0..64usize, byte: u8, length in 0..600usize) {
             for (_, mut bytes) in samples() {

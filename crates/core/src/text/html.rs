@@ -187,7 +187,6 @@ pub fn closing_tag(html: &str, name: &str) -> Option<(usize, usize)> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -200,7 +199,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
         #[test]
         fn pieces_cover_any_input(html in "(<|>|/|!|--|=|\"|'| |a|é|猫|script|style|&){0,40}") {
             prop_assert_eq!(pieces(&html).map(|piece| piece.source()).collect::<String>(), &*html);

@@ -62,7 +62,6 @@ fn spans(content: &str) -> Vec<Range<usize>> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -84,8 +83,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
         #[test]
         fn a_word_can_replace_any_side(content in "(---|\n|\r\n| |é|x){0,16}", index in 0..2usize) {
             let edited = replace(&content, index, "word").unwrap();

@@ -100,7 +100,6 @@ fn is_in_tag(letter: char) -> bool {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -118,8 +117,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
         #[test]
         fn removal_takes_that_tag_and_no_other(text in "(#a|#b|é| |\t|\n|\\.){0,16}") {
             let mut expected = inline(&text);

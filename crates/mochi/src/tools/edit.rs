@@ -128,7 +128,7 @@ pub fn abridged(difference: &str) -> String {
         return difference.to_owned();
     }
     let changed: Vec<_> = difference.lines().filter(|line| !line.starts_with(' ')).collect();
-    diff::shorten(&changed.join("\n"), DIFF_IN_A_LIST)
+    diff::keep_ends(&changed.join("\n"), DIFF_IN_A_LIST)
 }
 
 impl Edit {

@@ -1,5 +1,6 @@
 //! Turning what a client sent into what the shape asks for, or saying why it cannot be.
 
+use cardwright_core::text::shorten;
 use cardwright_core::{Error, Result, names};
 use serde_json::{Map, Number, Value};
 
@@ -31,7 +32,7 @@ impl Fault {
     }
 
     fn expected(wanted: &str, got: &Value) -> Self {
-        Self::new(format!("expected {wanted}, got {}", brief(&got.to_string())))
+        Self::new(format!("expected {wanted}, got {}", shorten(&got.to_string(), QUOTED_CHARS)))
     }
 
     fn at(mut self, step: Step) -> Self {
@@ -166,7 +167,8 @@ fn object(given: Value) -> Coerced<Map<String, Value>> {
 
 fn map(entry: &Shape, mut entries: Map<String, Value>) -> Coerced {
     for (key, given) in &mut entries {
-        *given = value(entry, given.take()).map_err(|it| it.at(Step::Key(brief(key))))?;
+        *given = value(entry, given.take())
+            .map_err(|it| it.at(Step::Key(shorten(key, QUOTED_CHARS).into())))?;
     }
     Ok(entries.into())
 }
@@ -220,7 +222,7 @@ fn same_word(a: &str, b: &str) -> bool {
 fn unknown(properties: &[Property], key: &str) -> Fault {
     let valid = names::quoted(properties.iter().filter(|it| it.listed).map(|it| &it.name));
     let offer = if valid.is_empty() { "It takes none".into() } else { format!("Valid: {valid}") };
-    Fault::new(format!("unknown name '{}'. {offer}", brief(key)))
+    Fault::new(format!("unknown name '{}'. {offer}", shorten(key, QUOTED_CHARS)))
 }
 
 fn check_bounds(shape: &Shape, coerced: &Value) -> Coerced<()> {
@@ -239,11 +241,4 @@ fn check_bounds(shape: &Shape, coerced: &Value) -> Coerced<()> {
         _ => return Ok(()),
     };
     Err(Fault::new(format!("{subject} must be {rule}, but is {size}")))
-}
-
-fn brief(text: &str) -> String {
-    match text.char_indices().nth(QUOTED_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }

@@ -187,8 +187,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn any_text_can_be_split(query in r#"[-a-c"():*_\\ é\u{3000}or]{0,30}"#) {
             prop_assert!(shape(&query).is_ok());
