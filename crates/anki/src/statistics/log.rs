@@ -69,18 +69,27 @@ impl Review {
     }
 }
 
-struct Recent(Rows<Review>);
+struct Recent {
+    /// In milliseconds since 1970. A clock that is put back can ask for earlier reviews.
+    since: i64,
+    reviews: Rows<Review>,
+}
 
 impl Mirrored for Recent {
     const SOURCE: Source = Source::Reviews;
 
     fn load(lease: &Lease) -> Result<Self> {
-        Rows::load_after(lease, now_millis() - (RECENT_DAYS as i64 + 1) * DAY_MILLIS).map(Self)
+        let since = now_millis() - (RECENT_DAYS as i64 + 1) * DAY_MILLIS;
+        Ok(Self { since, reviews: Rows::load_after(lease, since)? })
     }
 
     fn update(&mut self, lease: &Lease, changed: &[i64]) -> Result<()> {
-        self.0.update(lease, changed)
+        self.reviews.update(lease, changed)
     }
+}
+
+fn end_of_day(today: Today, days_ago: usize) -> i64 {
+    today.next_day_at * 1000 - days_ago as i64 * DAY_MILLIS
 }
 
 /// A stretch of the log, by Anki's days.
@@ -93,17 +102,19 @@ impl<'a> Log<'a> {
     /// Hands `work` a log that goes back at least so many days, with hidden cards' reviews in it.
     pub fn with<T>(session: &Session, days: usize, work: impl FnOnce(&Log) -> T) -> Result<T> {
         let today = session.today()?;
-        Ok(if days <= RECENT_DAYS {
-            work(&Log { reviews: &session.mirrored::<Recent>()?.0, today })
-        } else {
-            work(&Log { reviews: &session.mirrored::<Rows<Review>>()?, today })
-        })
+        if days <= RECENT_DAYS {
+            let recent = session.mirrored::<Recent>()?;
+            if recent.since < end_of_day(today, days) {
+                return Ok(work(&Log { reviews: &recent.reviews, today }));
+            }
+        }
+        Ok(work(&Log { reviews: &session.mirrored::<Rows<Review>>()?, today }))
     }
 
     /// The reviews of these days, where 0 is today and 1 is yesterday.
     pub fn during(&self, days_ago: Range<usize>) -> &'a [Review] {
         let before = |days_ago: usize| {
-            let end = self.today.next_day_at * 1000 - days_ago as i64 * DAY_MILLIS;
+            let end = end_of_day(self.today, days_ago);
             self.reviews.partition_point(|review| review.at < end)
         };
         &self.reviews[before(days_ago.end)..before(days_ago.start)]
