@@ -165,10 +165,10 @@ class Lease:
 
     def run(self, lineage: int) -> None:
         patience = PATIENCE
+        self.channel.socket.settimeout(patience)
         try:
             self.channel.send(DONE, struct.pack("<Q", lineage))
             while True:
-                self.channel.socket.settimeout(max(patience, 0.001))
                 started = time.monotonic()
                 kind, payload = self.channel.receive()
                 patience -= time.monotonic() - started
@@ -176,6 +176,8 @@ class Lease:
                     return
                 if patience < 0:
                     raise TimeoutError("the lease ran out")
+                if patience < PATIENCE - 1:  # this costs a system call, so quick leases go without
+                    self.channel.socket.settimeout(patience + 0.001)
                 self.channel.reply(self.step, kind, payload)
         finally:
             if self.in_transaction:

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use cardwright_core::{Context, Error, Result};
 use prost::Message;
-use prost_reflect::{DescriptorPool, DynamicMessage, MethodDescriptor, SerializeOptions};
+use prost_reflect::{
+    DescriptorPool, DynamicMessage, MessageDescriptor, MethodDescriptor, SerializeOptions,
+};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -56,17 +58,13 @@ impl Calls {
         {
             return Ok(nothing);
         }
-        let message = DynamicMessage::decode(self.method(name)?.output(), response)
-            .could_not(format_args!("read Anki's answer to {name}"))?;
-        let options = SerializeOptions::new()
-            .use_proto_field_name(true)
-            .use_enum_numbers(true)
-            .stringify_64_bit_integers(false)
-            .skip_default_fields(false);
-        // Text is cheaper than a tree of values, and keeps a 32-bit 0.9 as 0.9.
-        let mut json = Vec::with_capacity(response.len() * 2);
-        message.serialize_with_options(&mut serde_json::Serializer::new(&mut json), &options)?;
-        serde_json::from_slice(&json).map_err(|error| Error::from(error).about(name))
+        read(self.method(name)?.output(), response).map_err(|error| error.about(name))
+    }
+
+    /// `name` is a message's full one, such as `anki.decks.Deck.Common`.
+    pub fn decode_message<T: DeserializeOwned>(&self, name: &str, bytes: &[u8]) -> Result<T> {
+        let missing = || Error::unavailable(format!("Anki {} has no {name}.", self.version));
+        read(self.pool.get_message_by_name(name).ok_or_else(missing)?, bytes)
     }
 
     fn method(&self, name: &str) -> Result<&MethodDescriptor> {
@@ -74,4 +72,17 @@ impl Calls {
             Error::unavailable(format!("Anki {} cannot do {name}. Update Anki.", self.version))
         })
     }
+}
+
+fn read<T: DeserializeOwned>(shape: MessageDescriptor, bytes: &[u8]) -> Result<T> {
+    let message = DynamicMessage::decode(shape, bytes).could_not("read Anki's answer")?;
+    let options = SerializeOptions::new()
+        .use_proto_field_name(true)
+        .use_enum_numbers(true)
+        .stringify_64_bit_integers(false)
+        .skip_default_fields(false);
+    // Text is cheaper than a tree of values, and keeps a 32-bit 0.9 as 0.9.
+    let mut json = Vec::with_capacity(bytes.len() * 2);
+    message.serialize_with_options(&mut serde_json::Serializer::new(&mut json), &options)?;
+    Ok(serde_json::from_slice(&json)?)
 }

@@ -14,6 +14,9 @@ use crate::engine::lock;
 use crate::wire::{Frame, Kind, Reply};
 use crate::{Engine, Location, Version};
 
+/// Replies are read only once all is sent, so that much must fit in a socket's buffer.
+const CALLS_AT_ONCE: usize = 50;
+
 /// Nobody else writes while it is held. The bridge takes it back from a holder that keeps it
 /// waiting for a minute in all, so slow work of our own belongs outside.
 pub struct Lease<'a> {
@@ -96,6 +99,27 @@ impl<'a> Lease<'a> {
         self.calls.decode(name, &self.call_raw(name, request)?)
     }
 
+    /// Makes a call that only reads once for each request, with few round trips.
+    pub fn call_each<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        requests: impl IntoIterator<Item = Value>,
+    ) -> Result<Vec<T>> {
+        let encoded = requests.into_iter().map(|request| self.calls.encode(name, request));
+        let mut answers = Vec::new();
+        for some in encoded.collect::<Result<Vec<_>>>()?.chunks(CALLS_AT_ONCE) {
+            let frames = Vec::from_iter(some.iter().map(|call| (Kind::Call, &call[..])));
+            let decode = |reply: Reply| self.calls.decode(name, &reply.into_result()?);
+            answers.extend(self.exchange_all(&frames, decode)?);
+        }
+        answers.into_iter().collect()
+    }
+
+    /// Reads a column in which Anki stores one of its messages, named in full.
+    pub fn decode<T: DeserializeOwned>(&self, message: &str, stored: &[u8]) -> Result<T> {
+        self.calls.decode_message(message, stored)
+    }
+
     /// Runs a `select`. A row is a tuple, even of one column.
     pub fn query<Row: DeserializeOwned>(&self, sql: &str, args: &[Value]) -> Result<Vec<Row>> {
         let verb = sql.trim_start().get(..6);
@@ -125,11 +149,16 @@ impl<'a> Lease<'a> {
 
     /// Sends the frames in one round trip. Fails only if the bridge is lost.
     pub(crate) fn exchange<const N: usize>(&self, frames: [Frame; N]) -> Result<[Reply; N]> {
+        let replies = self.exchange_all(&frames, |reply| reply)?;
+        replies.try_into().map_err(|_| Error::internal("A frame went unanswered."))
+    }
+
+    /// Each reply is `read` while the bridge works on the next.
+    fn exchange_all<T>(&self, frames: &[Frame], read: impl Fn(Reply) -> T) -> Result<Vec<T>> {
         let mut slot = self.connection.borrow_mut();
         let replies = slot.as_mut().and_then(|Connection { wire, .. }| {
-            wire.send(&frames).ok()?;
-            let replies: Option<Vec<Reply>> = frames.iter().map(|_| wire.receive().ok()).collect();
-            replies?.try_into().ok()
+            wire.send(frames).ok()?;
+            frames.iter().map(|_| wire.receive().ok().map(&read)).collect()
         });
         replies.ok_or_else(|| {
             *slot = None;
