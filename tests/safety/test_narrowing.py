@@ -12,13 +12,14 @@ from support.snapshot import add_filtered_deck
 ODD_TEXTS = [
     "sp<b>lit</b>word", "ÜBER Straße STRAẞE", "Σίσυφος ΣΊΣΥΦΟΣ", "\u212aelvin ſtop", "007",
     'say "hi" (now)', "std::vector", "back\\slash", "two\nlines\u3000wide", "1e3",
-    "x &amp; y", "a_b 50% c*d",
+    "x &amp; y", "a_b 50% c*d", "İstanbul ırmak ﬁne", "of  the", "nul\0cell",
 ]  # fmt: skip
 WORDS = [
     "cell", "CELL", "heart", "café", "cafe\u0301", "CAFÉ", "日本語", "niño", "über", "enzyme",
     "the", "splitword", "straße", "σίσυφοσ", "kelvin", "stop", "a_b", r"a\_b", "50%", r"c\*d",
     r"\"hi\"", r"\(now\)", r"std\:\:vector", r"back\\slash", "7", "1000", "&", "he*rt", "c_ll",
     "of the", "two lines", "lines\u3000wide", "a-b", r"\-", "changed", "or", "",
+    "istanbul", "irmak", "fne", "strase", "ÜBER", "of  the", "wide",
 ]  # fmt: skip
 TERMS = [
     "deck:Medicine", "deck:medicine::unit*", '"deck:Computer Science"', "deck:Misc::a_b", "deck:*",
@@ -28,6 +29,22 @@ TERMS = [
     "note:Basic*", "card:2", "prop:ivl>20", "rated:30:1", "added:100", "did:1", "re:c.ll", "re:(",
     "front:", "back:_*", "front:nc:*uber*", "preset:Default", "(", ")", '"', "-", "and", "\\",
 ]  # fmt: skip
+
+
+# Those that the mirror can decide by itself, and their near misses.
+TAGS = ["été", "\u212aelvin", "lecture::Straße", "to_do", "todo::Soon", "not::todo", "todo:x"]
+PLAIN_TERMS = [
+    "tag:todo", "tag:TODO::soon", "tag:todo:", "tag:tod", r"tag:to\_do", "tag:kelvin", "tag:ÉTÉ",
+    "tag:été", "tag:lecture", "tag:lecture::strase", "tag:source", '"tag:todo été"', "tag:changed",
+    "deck:Medicine", "deck:MEDICINE", "deck:Medicin", "deck:Renamed", "deck:Cram", "deck:Default",
+    "deck:Renamed::Medicine", '"deck:Medicine::Unit 01"', "deck:Medicine::", '"deck:Computer"',
+]  # fmt: skip
+
+
+def plain_query(rng):
+    words = [f'"{word}"' for word in WORDS]
+    kinds = rng.choices([words, PLAIN_TERMS], k=rng.choice([1, 1, 2, 2, 3]))
+    return " ".join(map(rng.choice, kinds))
 
 
 def term(rng):
@@ -70,7 +87,7 @@ def test_searches_agree_with_anki(new_collection, connect, sync_server, seed):
     collection, other_device = new_collection(notes=300), new_collection()
     with collection.open() as col:
         for text in ODD_TEXTS:
-            add_note(col, text, tags=["été", "\u212aelvin"])
+            add_note(col, text, tags=rng.sample(TAGS, 2))
         add_filtered_deck(col, "Cram", "deck:Medicine or deck:Default")
         col.set_config("ignoreAccentsInSearch", seed == 2)
     sync_server.sign_in(collection)
@@ -95,6 +112,9 @@ def test_searches_agree_with_anki(new_collection, connect, sync_server, seed):
     def by_anki():
         with collection.open() as col:
             meddle(rng, col)
+            for note_type in col.models.all():
+                note_type["flds"][0]["excludeFromSearch"] = seed == 1
+                col.models.update_dict(note_type)
 
     narrow = 0
     for change in [by_another_process, by_sync, by_another_process, by_anki, by_another_process]:
@@ -102,7 +122,8 @@ def test_searches_agree_with_anki(new_collection, connect, sync_server, seed):
             client.call("search_notes", query="cell tag:todo deck:Medicine")
         change()
         answers = {}
-        for text in [query(rng) for _ in range(120)] + ["changed", "tag:changed", "cell"]:
+        texts = [make(rng) for make in [query, plain_query] * 100]
+        for text in [*texts, "changed", "tag:changed", "cell"]:
             reply = client.call_tool("search_notes", {"query": text, "limit": 500, "plain": True})
             answers[text] = reply.is_error or [n["id"] for n in json.loads(reply.content[0].text)]
         with collection.open() as col:

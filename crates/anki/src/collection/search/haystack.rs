@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use cardwright_core::Result;
 use cardwright_engine::Lease;
-use memchr::memmem::{self, Finder};
+use memchr::memmem::Finder;
 use rayon::prelude::*;
 use serde::Deserialize;
 
@@ -64,45 +64,66 @@ pub fn caseless(text: &str) -> String {
     text.chars().map(letter).collect()
 }
 
+/// Whether `caseless` changes only ASCII letters, as every one of Anki's comparisons may.
+/// SQLite's also stops at a NUL.
+pub fn folds_as_ascii(text: &str) -> bool {
+    !text.contains('\0') && (text.is_ascii() || caseless(text).eq_ignore_ascii_case(text))
+}
+
+#[derive(PartialEq)]
+struct Folded<T> {
+    id: NoteId,
+    text: T,
+    /// Whether the text `folds_as_ascii`, so that what is found in it is also found by Anki.
+    is_faithful: bool,
+}
+
+impl Folded<String> {
+    fn borrowed(&self) -> Folded<&str> {
+        Folded { id: self.id, text: &self.text, is_faithful: self.is_faithful }
+    }
+}
+
 #[derive(Default)]
 struct Bale {
     ids: Vec<NoteId>,
+    are_faithful: Vec<bool>,
     /// Where each note's text ends.
     ends: Vec<usize>,
     text: String,
 }
 
 impl Bale {
-    fn pack(notes: &[(NoteId, &str)]) -> Self {
-        let text = String::with_capacity(notes.iter().map(|(_, text)| text.len()).sum());
+    fn pack(notes: &[Folded<&str>]) -> Self {
+        let text = String::with_capacity(notes.iter().map(|note| note.text.len()).sum());
         let mut bale = Self { text, ..Self::default() };
-        for (id, text) in notes {
-            bale.text += text;
-            bale.ids.push(*id);
+        for note in notes {
+            bale.text += note.text;
+            bale.ids.push(note.id);
+            bale.are_faithful.push(note.is_faithful);
             bale.ends.push(bale.text.len());
         }
         bale
     }
 
-    fn note(&self, index: usize) -> &str {
-        &self.text[index.checked_sub(1).map_or(0, |previous| self.ends[previous])..self.ends[index]]
+    fn note(&self, index: usize) -> Folded<&str> {
+        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        let text = &self.text[start..self.ends[index]];
+        Folded { id: self.ids[index], text, is_faithful: self.are_faithful[index] }
     }
 
-    fn text_of(&self, id: NoteId) -> Option<&str> {
-        self.ids.binary_search(&id).ok().map(|index| self.note(index))
+    fn by_id(&self, id: i64) -> Option<Folded<&str>> {
+        self.ids.binary_search(&NoteId(id)).ok().map(|index| self.note(index))
     }
 
-    fn find(&self, first: &Finder, others: &[String]) -> Vec<NoteId> {
-        let (mut found, mut from) = (Vec::new(), 0);
-        while let Some(offset) = first.find(&self.text.as_bytes()[from..]) {
+    fn containing(&self, needle: &Finder) -> impl Iterator<Item = Folded<&str>> {
+        let mut from = 0;
+        std::iter::from_fn(move || {
+            let offset = needle.find(&self.text.as_bytes()[from..])?;
             let index = self.ends.partition_point(|&end| end <= from + offset);
-            let text = self.note(index).as_bytes();
-            if others.iter().all(|needle| memmem::find(text, needle.as_bytes()).is_some()) {
-                found.push(self.ids[index]);
-            }
             from = self.ends[index];
-        }
-        found
+            Some(self.note(index))
+        })
     }
 }
 
@@ -114,23 +135,34 @@ impl<C> Haystack<C> {
         self.0.iter().map(|bale| bale.ids.len()).sum()
     }
 
-    /// Every note that has all of these caseless, non-empty needles, and perhaps a few more.
-    pub fn containing(&self, first: &str, others: &[String]) -> Vec<NoteId> {
-        let (finder, bales) = (Finder::new(first), &self.0);
+    /// What `judge` makes of each note that has this caseless, non-empty needle, and perhaps of a
+    /// few more. It is given the caseless text, and whether that is faithful.
+    pub fn find<T: Send>(
+        &self,
+        needle: &str,
+        judge: impl Fn(&str, bool) -> Option<T> + Sync,
+    ) -> Vec<(NoteId, T)> {
+        let (finder, bales) = (Finder::new(needle), &self.0);
+        let judged = |note: Folded<&str>| Some((note.id, judge(note.text, note.is_faithful)?));
         if bales.iter().map(|bale| bale.text.len()).sum::<usize>() < 2 * BYTES_PER_THREAD {
-            return bales.iter().flat_map(|bale| bale.find(&finder, others)).collect();
+            return bales.iter().flat_map(|it| it.containing(&finder)).filter_map(judged).collect();
         }
-        bales.par_iter().flat_map_iter(|bale| bale.find(&finder, others)).collect()
+        bales.par_iter().flat_map_iter(|it| it.containing(&finder)).filter_map(judged).collect()
     }
 }
 
-fn folded<C>(rows: Vec<Text<C>>) -> Vec<(NoteId, String)> {
-    rows.into_iter().map(|Text(id, text, _)| (id, caseless(&text))).collect()
+fn folded<C: Column>(rows: Vec<Text<C>>) -> Vec<Folded<String>> {
+    let fold = |Text(id, text, _): Text<C>| Folded {
+        id,
+        text: caseless(&text),
+        is_faithful: folds_as_ascii(&text),
+    };
+    rows.into_par_iter().with_min_len(NOTES_PER_BALE).map(fold).collect()
 }
 
-fn pack_all<'a>(notes: impl Iterator<Item = (NoteId, &'a str)>) -> Vec<Bale> {
+fn pack_all<'a>(notes: impl Iterator<Item = Folded<&'a str>>) -> Vec<Bale> {
     let mut notes: Vec<_> = notes.collect();
-    notes.sort_by_key(|(id, _)| *id);
+    notes.sort_by_key(|note| note.id);
     notes.chunks(NOTES_PER_BALE).map(Bale::pack).collect()
 }
 
@@ -140,15 +172,15 @@ impl<C: Column> Mirrored for Haystack<C> {
     fn load(lease: &Lease) -> Result<Self> {
         let mut bales = Vec::new();
         scan_rows::<Text<C>>(lease, |rows| {
-            bales.extend(pack_all(folded(rows).iter().map(|(id, text)| (*id, text.as_str()))));
+            bales.extend(pack_all(folded(rows).iter().map(Folded::borrowed)));
         })?;
         Ok(Self(bales, PhantomData))
     }
 
     fn update(&mut self, lease: &Lease, mut changed: &[i64]) -> Result<()> {
         let fresh = folded(changed_rows::<Text<C>>(lease, changed)?);
-        let fresh_text = |id: i64| {
-            fresh.binary_search_by_key(&NoteId(id), |(id, _)| *id).ok().map(|at| &*fresh[at].1)
+        let fresh_note = |id: i64| {
+            fresh.binary_search_by_key(&id, |note| note.id.0).ok().map(|at| fresh[at].borrowed())
         };
         let mut old = std::mem::take(&mut self.0).into_iter().peekable();
         while let Some(bale) = old.next().or_else(|| (!changed.is_empty()).then(Bale::default)) {
@@ -156,14 +188,13 @@ impl<C: Column> Mirrored for Haystack<C> {
             let own;
             (own, changed) = changed
                 .split_at(changed.partition_point(|&id| next_start.is_none_or(|next| id < next)));
-            if own.iter().all(|&id| fresh_text(id) == bale.text_of(NoteId(id))) {
+            if own.iter().all(|&id| fresh_note(id) == bale.by_id(id)) {
                 self.0.extend((!bale.ids.is_empty()).then_some(bale));
                 continue;
             }
-            let kept = (bale.ids.iter().enumerate())
-                .filter(|(_, id)| own.binary_search(&id.0).is_err())
-                .map(|(index, id)| (*id, bale.note(index)));
-            let new = own.iter().filter_map(|&id| Some((NoteId(id), fresh_text(id)?)));
+            let all = (0..bale.ids.len()).map(|index| bale.note(index));
+            let kept = all.filter(|note| own.binary_search(&note.id.0).is_err());
+            let new = own.iter().filter_map(|&id| fresh_note(id));
             self.0.extend(pack_all(kept.chain(new)));
         }
         Ok(())

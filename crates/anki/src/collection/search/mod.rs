@@ -1,9 +1,9 @@
-//! Searching. Anki decides what matches, and the rules then filter the ids that it gives, so no
-//! search string can get past them.
+//! Searching. The rules filter the ids that a search gives, so no search string can get past them.
 
 mod explain;
 mod haystack;
 mod narrow;
+mod needles;
 mod tags;
 mod terms;
 
@@ -14,6 +14,7 @@ use serde_json::json;
 pub use tags::TagTable;
 pub use terms::exact_term;
 
+use self::narrow::Candidates;
 use super::mirror::CardTable;
 use super::{CardId, NoteId, Readable, Session};
 
@@ -24,7 +25,7 @@ impl Session<'_> {
             let (found, cards) = (self.search_cards(query)?, self.mirrored::<CardTable>()?);
             found.iter().filter_map(|id| Some(cards.by_id(id.0)?.note_id)).collect()
         } else {
-            self.ask_anki("SearchNotes", query)?
+            self.matching_notes(query)?
         };
         ids.retain(|&id| visibility.shows_note(id));
         ids.sort_unstable();
@@ -33,7 +34,9 @@ impl Session<'_> {
     }
 
     pub fn search_cards(&self, query: &str) -> Result<Readable<CardId>> {
-        let mut ids: Vec<CardId> = self.ask_anki("SearchCards", query)?;
+        let confined = self.candidates(query)?.and_then(|notes| notes.confine(query));
+        let mut ids: Vec<CardId> =
+            self.ask_anki("SearchCards", confined.as_deref().unwrap_or(query))?;
         let visibility = self.visibility()?;
         if !visibility.shows_everything() {
             let cards = self.mirrored::<CardTable>()?;
@@ -44,14 +47,27 @@ impl Session<'_> {
         Ok(Readable(ids))
     }
 
+    fn matching_notes(&self, query: &str) -> Result<Vec<NoteId>> {
+        let Some(mut candidates) = self.candidates(query)? else {
+            return self.ask_anki("SearchNotes", query);
+        };
+        let mut ids = candidates.take_sure();
+        let confined = candidates.confine(query);
+        ids.extend(self.ask_anki::<NoteId>("SearchNotes", confined.as_deref().unwrap_or(query))?);
+        Ok(ids)
+    }
+
+    fn candidates(&self, query: &str) -> Result<Option<Candidates>> {
+        self.policy.check_read()?;
+        self.narrow(query, &terms::shape(query)?)
+    }
+
     fn ask_anki<Id: DeserializeOwned>(&self, method: &str, query: &str) -> Result<Vec<Id>> {
         #[derive(Deserialize)]
         struct Found<Id> {
             ids: Vec<Id>,
         }
-        self.policy.check_read()?;
-        let narrowed = self.narrow(query, &terms::shape(query)?.required)?;
-        let query = narrowed.as_deref().unwrap_or(query);
+
         Ok(self.lease.call::<Found<Id>>(method, json!({"search": query}))?.ids)
     }
 }

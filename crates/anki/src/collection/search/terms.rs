@@ -48,6 +48,8 @@ pub struct Term {
 pub struct Shape {
     /// Empty if the search is a choice between alternatives.
     pub required: Vec<Term>,
+    /// Whether those are all of its terms.
+    pub requires_all: bool,
     /// Whether its quotes and brackets pair up, so that it means the same inside brackets.
     pub is_balanced: bool,
 }
@@ -56,7 +58,7 @@ pub fn shape(query: &str) -> Result<Shape> {
     if query.len() > MOST_BYTES {
         return Err(too_big(format_args!("is longer than {MOST_BYTES} bytes")));
     }
-    let mut shape = Shape { required: Vec::new(), is_balanced: true };
+    let mut shape = Shape { is_balanced: true, ..Shape::default() };
     let (mut depth, mut terms, mut has_choice) = (0_usize, 0, false);
     let mut rest = query.trim_start();
     while let Some(first) = rest.chars().next() {
@@ -89,6 +91,7 @@ pub fn shape(query: &str) -> Result<Shape> {
     if has_choice || !shape.is_balanced {
         shape.required.clear();
     }
+    shape.requires_all = shape.required.len() == terms;
     Ok(shape)
 }
 
