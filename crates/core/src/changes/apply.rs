@@ -11,6 +11,9 @@ use crate::system::now_millis;
 const PRUNE_EVERY: ChangeId = 32;
 const PRUNE_AFTER_BYTES: usize = 1024 * 1024;
 
+const SAVE_ENTRY: &str = "insert into changes values (?1, ?2, ?3, ?4, ?5, ?6, false, ?7)
+    on conflict (id) do update set summary = ?5, undoes = ?6, bytes = ?7 returning id";
+
 pub struct Applied<R> {
     pub change_id: ChangeId,
     pub record: R,
@@ -33,23 +36,16 @@ impl<R: Serialize> Log<'_, R> {
     /// Returns once the record is on disk. It replaces any that was saved before.
     pub fn save(&mut self, record: R) -> Result<()> {
         let json = serde_json::to_string(&record)?;
-        let change_id = self.journal.with(|db| {
-            let saving = db.unchecked_transaction()?;
-            let id = match &self.saved {
-                Some(saved) => saved.change_id,
-                None => db
-                    .prepare_cached("insert into changes values (null, ?, ?, ?, ?, ?, false, 0)")?
-                    .insert((now_millis(), self.client, self.tool, self.summary, self.undoes))?,
-            };
-            put_record(db, id, &json)?;
-            let (summary, undoes) = match &self.shortfall {
-                Some(shortfall) => (format!("{} ({shortfall})", self.summary), None),
-                None => (self.summary.to_owned(), self.undoes),
-            };
-            db.prepare_cached("update changes set summary = ?, undoes = ? where id = ?")?
-                .execute((summary, undoes, id))?;
-            saving.commit()?;
-            Ok(id)
+        let (summary, undoes) = match &self.shortfall {
+            Some(shortfall) => (format!("{} ({shortfall})", self.summary), None),
+            None => (self.summary.to_owned(), self.undoes),
+        };
+        let change_id = self.journal.durably(|db| {
+            let id = self.saved.as_ref().map(|saved| saved.change_id);
+            let entry =
+                (id, now_millis(), self.client, self.tool, summary, undoes, json.len() as i64);
+            let id = db.prepare_cached(SAVE_ENTRY)?.query_row(entry, |row| row.get(0))?;
+            put_record(db, id, &json).map(|()| id)
         })?;
         self.bytes = json.len();
         self.saved = Some(Applied { change_id, record });
@@ -70,7 +66,7 @@ impl<R: Serialize> Log<'_, R> {
     /// Takes back what was saved, because nothing took effect after all.
     pub fn discard(&mut self) -> Result<()> {
         let Some(Applied { change_id, .. }) = self.saved.take() else { return Ok(()) };
-        self.journal.with(|db| drop_entry(db, change_id))
+        self.journal.durably(|db| drop_entry(db, change_id))
     }
 }
 
@@ -128,7 +124,7 @@ impl Journal {
         for (id, json) in unfinished {
             let record = store.settle(serde_json::from_str(&json)?)?;
             let json = record.map(|record| serde_json::to_string(&record)).transpose()?;
-            self.with(|db| match json {
+            self.durably(|db| match json {
                 Some(json) => put_record(db, id, &json).and_then(|()| finish(db, id)),
                 None => drop_entry(db, id),
             })?;
@@ -142,14 +138,10 @@ fn drop_entry(db: &Connection, id: ChangeId) -> rusqlite::Result<()> {
 }
 
 fn put_record(db: &Connection, id: ChangeId, json: &str) -> rusqlite::Result<()> {
-    db.prepare_cached("insert or replace into records values (?, ?)")?.execute((id, json))?;
-    let size = "update changes set bytes = ? where id = ?";
-    db.prepare_cached(size)?.execute((json.len() as i64, id)).map(drop)
+    db.prepare_cached("insert or replace into records values (?, ?)")?.execute((id, json)).map(drop)
 }
 
-/// Does not wait for the disk: if this mark is lost, the entry is settled again.
+/// If a power cut loses this mark, the entry is settled again.
 fn finish(db: &Connection, id: ChangeId) -> rusqlite::Result<()> {
-    db.execute_batch("pragma synchronous = normal")?;
-    db.prepare_cached("update changes set finished = true where id = ?")?.execute([id])?;
-    db.execute_batch("pragma synchronous = full")
+    db.prepare_cached("update changes set finished = true where id = ?")?.execute([id]).map(drop)
 }

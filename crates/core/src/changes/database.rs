@@ -16,6 +16,8 @@ const KEPT_DAYS: i64 = 365;
 const KEPT_BYTES: i64 = 256 * 1024 * 1024;
 const LOCK_PATIENCE: Duration = Duration::from_secs(20);
 
+const WITHOUT_WAITING: &str = "pragma synchronous = normal";
+
 pub struct Journal {
     folder: PathBuf,
     connection: Mutex<Option<Connection>>,
@@ -27,6 +29,22 @@ impl Journal {
         Self { folder: folder.to_owned(), connection: Mutex::default() }
     }
 
+    /// Returns once all that was written so far is on disk.
+    pub(super) fn durably<T>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        self.with(|db| {
+            db.execute_batch("pragma synchronous = full")?;
+            let transaction = db.unchecked_transaction()?;
+            let value = work(db)?;
+            transaction.commit()?;
+            db.execute_batch(WITHOUT_WAITING).map(|()| value)
+        })
+    }
+
+    /// What this writes outlasts a crash, but not a power cut. So it is for what can be lost with
+    /// no harm, or is followed by `durably` before anything depends on it.
     pub(super) fn with<T>(
         &self,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
@@ -70,6 +88,7 @@ impl Journal {
 fn open_and_create(path: &Path) -> rusqlite::Result<(Connection, i64)> {
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(LOCK_PATIENCE)?;
+    connection.execute_batch(WITHOUT_WAITING)?;
     let version = |db: &Connection| db.pragma_query_value(None, "user_version", |row| row.get(0));
     if version(&connection)? == 0 {
         connection.execute_batch("pragma auto_vacuum = incremental; pragma journal_mode = wal")?;
