@@ -42,8 +42,16 @@ struct Node {
 
 /// The caller has checked that the card may be read.
 pub fn saved_card(lease: &Lease, card_id: i64) -> Result<Sides> {
-    let mut sides =
-        Sides::from(lease.call::<Response>("RenderExistingCard", json!({"card_id": card_id}))?);
+    Ok(saved_cards(lease, &[card_id])?.swap_remove(0))
+}
+
+pub fn saved_cards(lease: &Lease, ids: &[i64]) -> Result<Vec<Sides>> {
+    let requests = ids.iter().map(|id| json!({"card_id": id}));
+    let rendered = lease.call_each::<Response>("RenderExistingCard", requests)?.into_iter();
+    rendered.zip(ids).map(|(card, id)| with_typed_answers(lease, *id, card.into())).collect()
+}
+
+fn with_typed_answers(lease: &Lease, card_id: i64, mut sides: Sides) -> Result<Sides> {
     if TYPE_IN.is_match(&sides.question_html) || TYPE_IN.is_match(&sides.answer_html) {
         let sql =
             "select c.ord, n.mid, n.flds from cards c join notes n on n.id = c.nid where c.id = ?";

@@ -143,6 +143,10 @@ impl Decks {
         self.by_id.get(&id).copied()
     }
 
+    pub fn parent_index(&self, deck: &Deck) -> Option<usize> {
+        self.index_of(deck.parent?)
+    }
+
     pub fn name_of(&self, id: DeckId) -> &str {
         self.get(id).map_or("", |deck| &deck.name)
     }

@@ -5,6 +5,7 @@ use cardwright_core::{Error, Result};
 use cardwright_engine::Lease;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{Deck, DeckId, Decks, Session, Today};
@@ -79,18 +80,22 @@ struct DayLimit {
     today: i64,
 }
 
+impl DayLimit {
+    fn on(self, today: Today) -> Option<u32> {
+        (self.today == i64::from(today.days_elapsed)).then_some(self.limit)
+    }
+}
+
 impl Overrides {
     /// The limits that the person set for this day only, by their names in a preset.
     pub fn only_on(&self, today: Today) -> impl Iterator<Item = (&'static str, u32)> + use<> {
         let all =
             [("new_per_day", self.new_limit_today), ("reviews_per_day", self.review_limit_today)];
-        all.into_iter().filter_map(move |(name, set)| {
-            Some((name, set.filter(|set| set.today == i64::from(today.days_elapsed))?.limit))
-        })
+        all.into_iter().filter_map(move |(name, set)| Some((name, set?.on(today)?)))
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct Following {
     config_id: i64,
     #[serde(flatten)]
@@ -100,6 +105,7 @@ struct Following {
 pub struct Presets {
     pub fsrs: bool,
     pub new_cards_ignore_review_limit: bool,
+    pub applies_all_parent_limits: bool,
     default: Preset,
     presets: FxHashMap<i64, Preset>,
     /// Filtered decks follow no preset.
@@ -108,7 +114,7 @@ pub struct Presets {
 
 impl Presets {
     pub fn load(session: &Session) -> Result<Self> {
-        #[derive(Deserialize)]
+        #[derive(Clone, Deserialize)]
         struct Kind {
             normal: Option<Following>,
         }
@@ -117,19 +123,12 @@ impl Presets {
         let listed = listed.map(|it| Preset::of(&it["config"]).map(|preset| (preset.id, preset)));
         let presets: FxHashMap<_, _> = listed.collect::<Result<_>>()?;
 
-        // Most decks have the very same settings, so one deck of each sort is read.
-        let sql = "select min(id), json_group_array(id) from decks group by kind";
-        let mut decks = FxHashMap::default();
-        for (first, alike) in session.lease.query::<(DeckId, String)>(sql, &[])? {
-            let kind: Kind = session.lease.call("GetDeck", json!({"did": first}))?;
-            let Some(Following { config_id, overrides }) = kind.normal else { continue };
-            for id in serde_json::from_str::<Vec<DeckId>>(&alike)? {
-                decks.insert(id, Following { config_id, overrides: overrides.clone() });
-            }
-        }
+        let kinds = session.stored_per_deck::<Kind>("kind", "anki.decks.Deck.KindContainer")?;
+        let decks = kinds.into_iter().filter_map(|(id, kind)| Some((id, kind.normal?))).collect();
         Ok(Self {
             fsrs: all["fsrs"] == true,
             new_cards_ignore_review_limit: all["new_cards_ignore_review_limit"] == true,
+            applies_all_parent_limits: all["apply_all_parent_limits"] == true,
             default: presets
                 .get(&DEFAULT)
                 .cloned()
@@ -183,6 +182,18 @@ impl Presets {
         }
     }
 
+    /// The new cards and the reviews that a deck may give on this day.
+    pub fn limits_on(&self, deck: DeckId, today: Today) -> (u32, u32) {
+        let (settings, own) = (&self.of(deck).settings, self.overrides(deck));
+        let limit = |for_a_day: Option<DayLimit>, usual: Option<u32>| {
+            for_a_day.and_then(|set| set.on(today)).or(usual)
+        };
+        (
+            limit(own.new_limit_today, own.new_limit).unwrap_or(settings.new_per_day),
+            limit(own.review_limit_today, own.review_limit).unwrap_or(settings.reviews_per_day),
+        )
+    }
+
     pub fn follows(&self, deck: &Deck, preset: &Preset) -> bool {
         !deck.is_filtered && self.of(deck.id).id == preset.id
     }
@@ -233,6 +244,29 @@ pub(super) fn saving(lease: &Lease, preset: &Value) -> Result<Value> {
 }
 
 impl Session<'_> {
+    /// Each deck's `message`, which Anki keeps in this column.
+    pub fn stored_per_deck<T: Clone + DeserializeOwned>(
+        &self,
+        column: &'static str,
+        message: &str,
+    ) -> Result<FxHashMap<DeckId, T>> {
+        // Most decks are alike in it, so each sort is read once.
+        let sql = format!("select {column}, json_group_array(id) from decks group by {column}");
+        let mut all = FxHashMap::default();
+        for (stored, alike) in self.lease.query::<(Vec<u8>, String)>(&sql, &[])? {
+            let value: T = self.lease.decode(message, &stored)?;
+            let alike: Vec<DeckId> = serde_json::from_str(&alike)?;
+            all.extend(alike.into_iter().map(|id| (id, value.clone())));
+        }
+        Ok(all)
+    }
+
+    /// How long before it is due Anki shows a learning card, once nothing else is left.
+    pub fn learn_ahead_seconds(&self) -> Result<i64> {
+        let sql = "select cast(val as integer) from config where key = 'collapseTime'";
+        Ok(self.lease.query::<(i64,)>(sql, &[])?.first().map_or(1200, |row| row.0))
+    }
+
     /// Differs whenever something that the next intervals depend on, beside the card, has changed.
     pub fn options_fingerprint(&self) -> Result<i64> {
         let sql = "select (select group_concat(hex(config)) from deck_config),

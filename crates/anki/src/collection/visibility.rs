@@ -88,6 +88,12 @@ impl Visibility {
         self.affected_notes.get(&id).is_none_or(|standing| *standing == Standing::Live)
     }
 
+    /// Those of the cards that it shows.
+    pub fn among<'a>(&self, cards: &'a [BriefCard]) -> impl Iterator<Item = &'a BriefCard> {
+        let everything = self.shows_everything();
+        cards.iter().filter(move |card| everything || self.shows_card(card))
+    }
+
     pub fn shows_card(&self, card: &BriefCard) -> bool {
         self.shows_note(card.note_id)
             && (!self.has_partly_trashed
@@ -130,6 +136,7 @@ mod tests {
             deck,
             home: deck,
             due: 0,
+            due_here: 0,
             interval: 0,
             lapses: 0,
             kind: 0,

@@ -20,8 +20,6 @@ pub struct Counts {
     pub new_waiting: u32,
     pub learning_due: u32,
     pub review_due: u32,
-    /// Anki shows a card in short learning steps somewhat before it is due.
-    pub learning_today: u32,
 }
 
 impl Counts {
@@ -37,9 +35,7 @@ impl Counts {
             mature: (card.kind == card_type::REVIEW && card.interval >= MATURE_DAYS).into(),
             new_waiting: (card.queue == queue::NEW).into(),
             learning_due: is_learning_due.into(),
-            learning_today: (is_learning_due
-                || matches!(card.queue, queue::LEARNING | queue::PREVIEW))
-            .into(),
+
             review_due: (card.queue == queue::REVIEW && is_due_today).into(),
         }
     }
@@ -53,7 +49,6 @@ impl Counts {
         self.new_waiting += other.new_waiting;
         self.learning_due += other.learning_due;
         self.review_due += other.review_due;
-        self.learning_today += other.learning_today;
     }
 }
 
@@ -68,11 +63,11 @@ impl<'a> DeckCounts<'a> {
     pub fn count(session: &Session, decks: &'a Decks) -> Result<Self> {
         let (today, now) = (session.today()?.days_elapsed, now_millis() / 1000);
         let (cards, visibility) = (session.mirrored::<CardTable>()?, session.visibility()?);
-        let everything = visibility.shows_everything();
+
         let mut each = vec![Counts::default(); decks.all().len()];
         let mut borrowed = each.clone();
         let mut total = Counts::default();
-        for card in cards.iter().filter(|card| everything || visibility.shows_card(card)) {
+        for card in visibility.among(&cards) {
             let counts = Counts::of(card, today, now);
             decks.index_of(card.home).map_or(&mut total, |index| &mut each[index]).add(counts);
             if card.deck != card.home
@@ -83,8 +78,7 @@ impl<'a> DeckCounts<'a> {
         }
         for (index, deck) in decks.all().iter().enumerate().rev() {
             let counts = each[index];
-            let parent = deck.parent.and_then(|parent| decks.index_of(parent));
-            parent.map_or(&mut total, |parent| &mut each[parent]).add(counts);
+            decks.parent_index(deck).map_or(&mut total, |parent| &mut each[parent]).add(counts);
             each[index].add(borrowed[index]);
         }
         Ok(Self { decks, each, total })

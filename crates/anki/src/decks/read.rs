@@ -1,14 +1,15 @@
 //! Listing and describing decks.
 
 use cardwright_core::Result;
-use cardwright_core::system::now_millis;
+
 use cardwright_server::{Effect, Reply};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::counts::{Counts, DeckCounts};
-use crate::collection::{Deck, DeckId, Session};
+use super::today::left_today;
+use crate::collection::{DeckId, Session};
 use crate::declare::Declaration;
 use crate::paging::{Offset, page};
 
@@ -86,42 +87,9 @@ fn get_deck_info(session: &Session, input: OneDeck) -> Result<Reply> {
         "learning_count": counts.learning,
         "review_count": counts.review,
         "is_filtered": deck.is_filtered,
-        "today": left_today(session, deck, counts)?,
+        "today": left_today(session, &decks)?[&deck.id],
         "config": summary(&session.read_deck(deck.id)?, decks.hides_any()),
     }))
-}
-
-#[derive(Deserialize)]
-struct TreeNode {
-    deck_id: DeckId,
-    new_count: u32,
-    learn_count: u32,
-    review_count: u32,
-    children: Vec<TreeNode>,
-}
-
-impl TreeNode {
-    fn find(&self, id: DeckId) -> Option<&Self> {
-        if self.deck_id == id {
-            Some(self)
-        } else {
-            self.children.iter().find_map(|node| node.find(id))
-        }
-    }
-}
-
-/// The numbers in Anki's deck list.
-fn left_today(session: &Session, deck: &Deck, visible: Counts) -> Result<Value> {
-    let tree: TreeNode = session.lease.call("DeckTree", json!({"now": now_millis() / 1000}))?;
-    let mut counts = tree
-        .find(deck.id)
-        .map_or([0; 3], |node| [node.new_count, node.learn_count, node.review_count]);
-    if session.decks()?.hides_any() {
-        // Anki counts hidden cards too, which must not show in the total.
-        let most = [visible.new_waiting, visible.learning_today, visible.review_due];
-        counts = std::array::from_fn(|index| counts[index].min(most[index]));
-    }
-    Ok(json!({"new": counts[0], "learning": counts[1], "review": counts[2]}))
 }
 
 /// Under the names that Anki's own deck objects use.

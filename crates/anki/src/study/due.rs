@@ -7,11 +7,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::queue::{Counts, Queues};
+use super::queue::{Entry, Queues};
 use super::scheduler::Kind;
 use super::sides::{Intervals, Sides};
 use super::{handouts, named};
 use crate::collection::{CardId, NoteId, Session};
+use crate::decks::Left;
 use crate::declare::Declaration;
 use crate::notes::brief;
 use crate::{Anki, views};
@@ -75,7 +76,7 @@ struct DueCard<'a> {
 #[derive(Serialize)]
 struct Remaining {
     #[serde(flatten)]
-    counts: Counts,
+    counts: Left,
     #[serde(skip_serializing_if = "Option::is_none")]
     skipped: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -159,23 +160,35 @@ fn choose(
     arguments: &Arguments,
 ) -> Result<(Vec<Chosen>, usize)> {
     let (mut chosen, mut skipped, mut bytes) = (Vec::new(), 0, 0);
-    queues.walk(session, |entry| {
-        let (sides, next) = match &entry.shown {
-            Some(shown) => shown,
-            None => entry.shown.insert((
-                Sides::of(session, entry.card, SIDE_CHARS)?,
-                Intervals::of(session, &entry.states)?,
-            )),
-        };
-        if arguments.skip_media && sides.needs_media {
-            skipped += 1;
-            return Ok(skipped < MOST_SKIPPED);
+    queues.walk(session, arguments.limit, |entries| {
+        render(session, entries)?;
+        for entry in entries {
+            let Some((sides, next)) = entry.shown.clone() else { continue };
+            if arguments.skip_media && sides.needs_media {
+                skipped += 1;
+            } else {
+                let answer = if arguments.question_only { "" } else { &sides.answer };
+                bytes += sides.question.len() + answer.len();
+                let (card, kind, states) = (entry.card, entry.kind, entry.states.clone());
+                chosen.push(Chosen { card, kind, states, sides, next });
+            }
+            if chosen.len() == arguments.limit || bytes >= TEXT_BYTES || skipped == MOST_SKIPPED {
+                return Ok(false);
+            }
         }
-        bytes +=
-            sides.question.len() + if arguments.question_only { 0 } else { sides.answer.len() };
-        let (states, sides, next) = (entry.states.clone(), sides.clone(), next.clone());
-        chosen.push(Chosen { card: entry.card, kind: entry.kind, states, sides, next });
-        Ok(chosen.len() < arguments.limit && bytes < TEXT_BYTES)
+        Ok(true)
     })?;
     Ok((chosen, skipped))
+}
+
+/// Fills in what is shown of the cards that are handed out for the first time.
+fn render(session: &Session, entries: &mut [&mut Entry]) -> Result<()> {
+    let fresh = Vec::from_iter(entries.iter_mut().filter(|entry| entry.shown.is_none()));
+    let sides =
+        Sides::of_each(session, &Vec::from_iter(fresh.iter().map(|it| it.card)), SIDE_CHARS)?;
+    let intervals = Intervals::of_each(session, fresh.iter().map(|entry| entry.states.clone()))?;
+    for (entry, shown) in fresh.into_iter().zip(sides.into_iter().zip(intervals)) {
+        entry.shown = Some(shown);
+    }
+    Ok(())
 }

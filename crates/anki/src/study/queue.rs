@@ -8,40 +8,25 @@ use std::sync::{Arc, Mutex};
 
 use cardwright_core::Result;
 use cardwright_core::system::now_millis;
-use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
+use rustc_hash::FxHashSet;
+
 use serde_json::{Value, json};
 
 use super::scheduler::{self, Kind};
 use super::sides::{Intervals, Sides};
 use crate::collection::{Card, CardId, Deck, DeckId, Decks, Session, id_list, queue};
 
+use crate::decks::{Left, left_today};
+
 const FIRST_READ: usize = 120;
 /// Anki's daily limits stop at 9,999 of each kind, but a filtered deck can hold more.
 const WHOLE_QUEUE: usize = 200_000;
-const PREVIEW_QUEUE: i8 = 4;
 
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Counts {
-    #[serde(alias = "new_count")]
-    pub new: usize,
-    #[serde(alias = "learn_count")]
-    pub learning: usize,
-    #[serde(alias = "review_count")]
-    pub review: usize,
-}
-
-impl Counts {
-    fn of(&mut self, kind: Kind) -> &mut usize {
-        match kind {
-            Kind::New => &mut self.new,
-            Kind::Learning => &mut self.learning,
-            Kind::Review => &mut self.review,
-        }
-    }
-
-    fn total(&self) -> usize {
-        self.new + self.learning + self.review
+fn count_of(counts: &mut Left, kind: Kind) -> &mut usize {
+    match kind {
+        Kind::New => &mut counts.new,
+        Kind::Learning => &mut counts.learning,
+        Kind::Review => &mut counts.review,
     }
 }
 
@@ -58,7 +43,7 @@ pub struct Entry {
 
 struct DeckQueue {
     deck: DeckId,
-    counts: Counts,
+    counts: Left,
     entries: Vec<Entry>,
     /// How many entries to ask for, if Anki has more than these.
     next_read: Option<usize>,
@@ -128,8 +113,7 @@ impl Queues {
         }
         // Before the queues, so that a card that comes due in between is not missed.
         let next_learning_at = next_learning_at(session, &decks, chosen)?;
-        let sql = "select cast(val as integer) from config where key = 'collapseTime'";
-        let learn_ahead: Vec<(i64,)> = session.lease.query(sql, &[])?;
+
         let queues = match chosen {
             Some(deck) => vec![DeckQueue::read(session, deck.id, FIRST_READ)?],
             None => top_level_queues(session, &decks)?,
@@ -140,23 +124,24 @@ impl Queues {
             decks,
             queues,
             next_learning_at,
-            learn_ahead_seconds: learn_ahead.first().map_or(1200, |row| row.0),
+            learn_ahead_seconds: session.learn_ahead_seconds()?,
         })
     }
 
-    pub fn counts(&self) -> Counts {
-        self.queues.iter().fold(Counts::default(), |sum, DeckQueue { counts, .. }| Counts {
+    pub fn counts(&self) -> Left {
+        self.queues.iter().fold(Left::default(), |sum, DeckQueue { counts, .. }| Left {
             new: sum.new + counts.new,
             learning: sum.learning + counts.learning,
             review: sum.review + counts.review,
         })
     }
 
-    /// Shows `wants_more` the cards in their order, until it has had enough.
+    /// Shows `wants_more` the cards in their order, `at_once` at a time, until it has had enough.
     pub fn walk(
         &mut self,
         session: &Session,
-        mut wants_more: impl FnMut(&mut Entry) -> Result<bool>,
+        at_once: usize,
+        mut wants_more: impl FnMut(&mut [&mut Entry]) -> Result<bool>,
     ) -> Result<()> {
         let mut seen = FxHashSet::default();
         for early in [false, true] {
@@ -165,8 +150,11 @@ impl Queues {
                     *queue = DeckQueue::read(session, queue.deck, WHOLE_QUEUE)?;
                 }
                 loop {
-                    for entry in queue.entries.iter_mut().filter(|entry| entry.is_early == early) {
-                        if seen.insert(entry.card) && !wants_more(entry)? {
+                    let in_turn = queue.entries.iter_mut().filter(|entry| entry.is_early == early);
+                    let mut unseen =
+                        Vec::from_iter(in_turn.filter(|entry| seen.insert(entry.card)));
+                    for entries in unseen.chunks_mut(at_once) {
+                        if !wants_more(entries)? {
                             return Ok(());
                         }
                     }
@@ -189,7 +177,7 @@ impl Queues {
         let has_card = |queue: &&mut DeckQueue| queue.entries.iter().any(|it| it.card == answered);
         let queue = self.queues.iter_mut().find(has_card).filter(|_| self.basis == before)?;
         let card = cards.iter().find(|card| card.id == answered)?;
-        if [queue::LEARNING, PREVIEW_QUEUE].contains(&card.queue) {
+        if [queue::LEARNING, queue::PREVIEW].contains(&card.queue) {
             let soonest = self.next_learning_at.map_or(card.due, |other| other.min(card.due));
             self.next_learning_at = Some(soonest);
             let is_soon = card.due <= now() + self.learn_ahead_seconds;
@@ -210,7 +198,7 @@ impl DeckQueue {
         let most = if hides_any { WHOLE_QUEUE } else { most };
         let mut queued = scheduler::queued_cards(&session.lease, deck, most)?;
         let next_read = (queued.cards.len() == most).then_some(most * 4);
-        let mut counts = Counts {
+        let mut counts = Left {
             new: queued.new_count,
             learning: queued.learning_count,
             review: queued.review_count,
@@ -220,8 +208,8 @@ impl DeckQueue {
             let visible: FxHashSet<_> =
                 session.visible_cards(&ids)?.0.iter().map(|it| it.id).collect();
             queued.cards.retain(|it| visible.contains(&it.card.id));
-            counts = Counts::default();
-            queued.cards.iter().for_each(|it| *counts.of(it.kind) += 1);
+            counts = Left::default();
+            queued.cards.iter().for_each(|it| *count_of(&mut counts, it.kind) += 1);
         }
         let now = now();
         let entries = queued.cards.into_iter().map(|it| Entry {
@@ -236,7 +224,7 @@ impl DeckQueue {
 
     fn remove(&mut self, card: CardId) {
         if let Some(index) = self.entries.iter().position(|entry| entry.card == card) {
-            let count = self.counts.of(self.entries.remove(index).kind);
+            let count = count_of(&mut self.counts, self.entries.remove(index).kind);
             *count = count.saturating_sub(1);
         }
     }
@@ -244,35 +232,26 @@ impl DeckQueue {
 
 /// Until its turn comes, a deck has only the counts of Anki's deck list.
 fn top_level_queues(session: &Session, decks: &Decks) -> Result<Vec<DeckQueue>> {
-    #[derive(Deserialize)]
-    struct Root {
-        children: Vec<Listed>,
-    }
-    #[derive(Deserialize)]
-    struct Listed {
-        deck_id: DeckId,
-        #[serde(flatten)]
-        counts: Counts,
-    }
-    let root: Root = session.lease.call("DeckTree", json!({"now": now()}))?;
-    let listed: FxHashMap<_, _> = root.children.iter().map(|it| (it.deck_id, it.counts)).collect();
+    let left = left_today(session, decks)?;
     let has_visible_parent = |deck: &Deck| {
         std::iter::successors(deck.parent, |&id| decks.get(id)?.parent)
             .any(|id| decks.get(id).is_some_and(Deck::is_visible))
     };
     let tops = decks.visible().filter(|deck| !has_visible_parent(deck));
-    tops.filter(|deck| listed.get(&deck.id).is_none_or(|counts| counts.total() > 0))
-        .map(|deck| match listed.get(&deck.id).filter(|_| !decks.hides_any()) {
-            Some(&counts) => Ok(DeckQueue {
-                deck: deck.id,
-                counts,
-                entries: Vec::new(),
-                next_read: Some(FIRST_READ),
-                lacks_early_cards: false,
-            }),
-            None => DeckQueue::read(session, deck.id, FIRST_READ),
-        })
-        .collect()
+    let waiting = tops.map(|deck| (deck, left[&deck.id]));
+    let waiting = waiting.filter(|(_, left)| left.new + left.learning + left.review > 0);
+    let queue = |(deck, counts): (&Deck, Left)| match decks.subtree(deck).any(Deck::is_hidden) {
+        // Hidden cards use up the limits too, so only the queue tells how many others are in it.
+        true => DeckQueue::read(session, deck.id, FIRST_READ),
+        false => Ok(DeckQueue {
+            deck: deck.id,
+            counts,
+            entries: Vec::new(),
+            next_read: Some(FIRST_READ),
+            lacks_early_cards: false,
+        }),
+    };
+    waiting.map(queue).collect()
 }
 
 fn next_learning_at(

@@ -19,11 +19,20 @@ pub struct Sides {
 impl Sides {
     /// The card must be one that the session has shown.
     pub fn of(session: &Session, card: CardId, most_chars: usize) -> Result<Self> {
-        let mut rendered = render::saved_card(&session.lease, card.0)?;
+        Ok(Self::read(render::saved_card(&session.lease, card.0)?, most_chars))
+    }
+
+    pub fn of_each(session: &Session, cards: &[CardId], most_chars: usize) -> Result<Vec<Self>> {
+        let ids = Vec::from_iter(cards.iter().map(|card| card.0));
+        let rendered = render::saved_cards(&session.lease, &ids)?;
+        Ok(rendered.into_iter().map(|card| Self::read(card, most_chars)).collect())
+    }
+
+    fn read(mut rendered: render::Sides, most_chars: usize) -> Self {
         let answer = shorten(&rendered.answer(), most_chars).into_owned();
         rendered.question_html = still_folded(&rendered.question_html);
         let question = shorten(&rendered.question(), most_chars).into_owned();
-        Ok(Self { question, answer, needs_media: rendered.question_needs_media() })
+        Self { question, answer, needs_media: rendered.question_needs_media() }
     }
 }
 
@@ -57,15 +66,15 @@ pub struct Intervals {
 }
 
 impl Intervals {
-    /// `states` is Anki's `SchedulingStates`.
-    pub fn of(session: &Session, states: &Value) -> Result<Self> {
+    /// Each of `states` is Anki's `SchedulingStates`.
+    pub fn of_each(session: &Session, states: impl Iterator<Item = Value>) -> Result<Vec<Self>> {
         #[derive(Deserialize)]
         struct Labels {
             vals: [String; 4],
         }
-        let labels: Labels = session.lease.call("DescribeNextStates", states.clone())?;
+        let labels = session.lease.call_each::<Labels>("DescribeNextStates", states)?;
         let without_isolation_marks = |label: String| label.replace(['\u{2068}', '\u{2069}'], "");
-        let [again, hard, good, easy] = labels.vals.map(without_isolation_marks);
-        Ok(Self { again, hard, good, easy })
+        let labels = labels.into_iter().map(|labels| labels.vals.map(without_isolation_marks));
+        Ok(labels.map(|[again, hard, good, easy]| Self { again, hard, good, easy }).collect())
     }
 }

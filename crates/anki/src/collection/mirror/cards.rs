@@ -16,6 +16,8 @@ pub struct BriefCard {
     pub home: DeckId,
     /// As in its home deck: a position, a day number or a time, by the card's type.
     pub due: i32,
+    /// As in the deck that it is in now.
+    pub due_here: i32,
     pub interval: i32,
     pub lapses: u16,
     pub kind: i8,
@@ -27,6 +29,7 @@ impl Row for BriefCard {
     // Old or imported collections can hold fractions and huge values in these columns.
     const SELECT: &'static str = "select id, nid, did, iif(odid, odid, did),
         max(min(cast(iif(odid and odue and queue not in (1, 4), odue, due) as int), 2147483647), -2147483648),
+        max(min(cast(due as int), 2147483647), -2147483648),
         max(min(cast(ivl as int), 2147483647), 0), max(min(cast(lapses as int), 65535), 0),
         type, queue from cards";
 
