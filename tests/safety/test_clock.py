@@ -86,7 +86,6 @@ def due_counts(client):
     ]
 
 
-@pytest.mark.xfail(reason="a search does not unbury")
 def test_whichever_tool_comes_first_on_a_new_day_sees_its_cards(collection, client, clock):
     counts = due_counts(client)
     buried, *_ = add_due_cards(collection, range(len(counts) + 1))
@@ -115,7 +114,6 @@ def test_the_day_ends_at_ankis_hour_and_renews_its_limits(collection, client, cl
     assert left() == (2, 2)
 
 
-@pytest.mark.xfail(reason="the kept queue outlives a clock put back")
 def test_a_learning_card_comes_due_with_nothing_written(collection, client, clock):
     with collection.open() as col:
         [card] = add_cards(col, 1)
@@ -170,7 +168,6 @@ def test_each_day_of_writing_has_one_backup(collection, client, clock):
         assert len(made) == total, seconds
 
 
-@pytest.mark.xfail(reason="Anki keeps a day in the future")
 def test_nothing_is_scheduled_by_a_clock_that_has_been_put_right(collection, client, clock):
     _, card, _ = add_due_cards(collection, [0, 1, 9])
     answer_next(client)
@@ -223,7 +220,6 @@ def test_changes_keep_their_order_and_are_undone_across_jumps(collection, client
     collection.check_database()
 
 
-@pytest.mark.xfail(reason="pruning trusts the clock")
 def test_a_clock_that_is_years_ahead_does_not_empty_the_journal(collection, client, clock):
     note = collection.add_note("q", "a")
     change = client.call("update_note", note_id=note, fields={"Back": "b"})["change_id"]

@@ -52,6 +52,13 @@ impl Lease<'_> {
         self.ask((Kind::Rollback, &[]))?;
         output
     }
+
+    /// Takes back the last step, and leaves it in neither Undo nor Redo.
+    pub fn undo_unnoticed(&self) -> Result<()> {
+        self.call::<()>("Undo", json!({}))?;
+        // Any operation clears Redo, and one that changes nothing leaves no step.
+        self.call("UpdateNotes", json!({}))
+    }
 }
 
 impl Transaction<'_> {
@@ -88,9 +95,7 @@ impl Transaction<'_> {
     /// Takes our step out of Anki's Undo and Redo menus, leaving the person's own.
     fn withdraw_undo_step(&self) -> Result<()> {
         self.ask((Kind::Call, &self.merge))?;
-        self.call::<()>("Undo", json!({}))?;
-        // Any operation clears Redo, and one that changes nothing leaves no step.
-        self.call("UpdateNotes", json!({}))
+        self.undo_unnoticed()
     }
 }
 

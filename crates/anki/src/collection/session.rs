@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cardwright_core::changes::Journal;
 use cardwright_core::policy::{Policy, PolicyReader};
+use cardwright_core::system::now_millis;
 use cardwright_core::{Error, Result};
 use cardwright_engine::{Engine, Lease, Source};
 use serde::Deserialize;
@@ -121,9 +122,26 @@ impl Session<'_> {
         if let Some(today) = self.today.get() {
             return Ok(*today);
         }
-        let today = self.lease.call("SchedTimingToday", json!({}))?;
+        let ask = || self.lease.call::<Today>("SchedTimingToday", json!({}));
+        let mut today = ask()?;
+        if today.next_day_at > now_millis() / 1000 + 86_400 {
+            self.forget_day()?;
+            today = ask()?;
+        }
         self.catch_up()?;
         Ok(*self.today.get_or_init(|| today))
+    }
+
+    /// Anki keeps its day until that ends, so after a clock is put back it would schedule from a
+    /// day in the future. It works the day out anew when the rollover hour changes.
+    fn forget_day(&self) -> Result<()> {
+        let preferences: serde_json::Value = self.lease.call("GetPreferences", json!({}))?;
+        let mut scheduling = preferences["scheduling"].clone();
+        scheduling["rollover"] = json!(u8::from(scheduling["rollover"] == 0));
+        self.lease.rehearse(|| {
+            self.lease.call::<()>("SetPreferences", json!({"scheduling": scheduling}))?;
+            self.lease.undo_unnoticed()
+        })
     }
 
     /// Anki would refuse too, but a refused call costs the person their undo history.

@@ -15,7 +15,6 @@ use serde_json::{Value, json};
 
 use super::long_work::card_search;
 use super::named;
-use super::scheduler::undo_unnoticed;
 use crate::collection::mirror::CardTable;
 use crate::collection::plan::{Plan, Step};
 use crate::collection::search::both;
@@ -209,7 +208,7 @@ fn rehearse(
     lease.rehearse(|| {
         let built: Built = lease.call("AddOrUpdateFilteredDeck", request)?;
         let cards = members(built.id).and_then(|now| session.visible_cards(&[ids, now].concat()));
-        undo_unnoticed(lease)?;
+        lease.undo_unnoticed()?;
         let (mut cards, _) = cards?;
         cards.iter_mut().filter(|card| card.deck == built.id).for_each(|card| card.deck = id);
         Ok(cards)

@@ -25,6 +25,7 @@ pub use filtered::BUILD_FILTERED_DECK;
 pub use options::DECK_OPTIONS;
 pub use prompt::review_session;
 pub use queue::KeptQueues;
+
 pub use sides::Sides;
 pub use update::UPDATE_CARDS;
 pub use workload::PLAN_WORKLOAD;

@@ -69,6 +69,8 @@ impl Basis {
 
 pub struct Queues {
     basis: Basis,
+    /// In seconds since 1970. A clock that is put back makes due cards early again.
+    read_at: i64,
     /// Judged anew whenever the rules or the decks change.
     decks: Arc<Decks>,
     chosen: Option<DeckId>,
@@ -104,6 +106,7 @@ impl Queues {
         let (basis, decks) = (Basis::now(session)?, session.decks()?);
         let is_current = |kept: &Self| {
             kept.basis == basis
+                && kept.read_at <= now()
                 && Arc::ptr_eq(&kept.decks, &decks)
                 && kept.chosen == chosen.map(|deck| deck.id)
                 && kept.next_learning_at.is_none_or(|due| due > now())
@@ -120,6 +123,7 @@ impl Queues {
         };
         Ok(Self {
             basis,
+            read_at: now(),
             chosen: chosen.map(|deck| deck.id),
             decks,
             queues,

@@ -77,7 +77,7 @@ fn with_deck_selected<T>(
     lease.rehearse(|| {
         if is_selected {
             select(NO_DECK)?;
-            undo_unnoticed(lease)?;
+            lease.undo_unnoticed()?;
         } else {
             select(deck)?;
         }
@@ -85,14 +85,7 @@ fn with_deck_selected<T>(
         if is_selected {
             select(NO_DECK)?;
         }
-        undo_unnoticed(lease)?;
+        lease.undo_unnoticed()?;
         output
     })
-}
-
-/// Takes back the last call, and leaves it in neither Undo nor Redo.
-pub fn undo_unnoticed(lease: &Lease) -> Result<()> {
-    lease.call::<()>("Undo", json!({}))?;
-    // Any operation clears Redo, and one that changes nothing leaves no step.
-    lease.call("UpdateNotes", json!({}))
 }

@@ -128,8 +128,10 @@ fn pruning_drops_the_oldest_entries_and_keeps_the_newest() {
     }
     journal.with(|db| database::prune_to(db, 0, 3 * "[0,1]".len() as i64)).unwrap();
     assert_eq!(summaries(&journal, &mut counter), ["Set 4", "Set 3", "Set 2"]);
+    journal.with(|db| db.execute("update sqlite_sequence set seq = 1002", ())).unwrap();
+    set(&journal, &mut counter, 5).unwrap();
     journal.with(|db| database::prune_to(db, i64::MAX, i64::MAX)).unwrap();
-    assert_eq!(summaries(&journal, &mut counter), ["Set 4"]);
+    assert_eq!(summaries(&journal, &mut counter), ["Set 5", "Set 4"]);
 }
 
 #[test]

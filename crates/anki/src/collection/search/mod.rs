@@ -59,6 +59,10 @@ impl Session<'_> {
 
     fn candidates(&self, query: &str) -> Result<Option<Candidates>> {
         self.policy.check_read()?;
+        // Searches by state or date have a colon, and need yesterday's cards unburied.
+        if query.contains(':') {
+            self.today()?;
+        }
         self.narrow(query, &terms::shape(query)?)
     }
 
@@ -67,7 +71,6 @@ impl Session<'_> {
         struct Found<Id> {
             ids: Vec<Id>,
         }
-
         Ok(self.lease.call::<Found<Id>>(method, json!({"search": query}))?.ids)
     }
 }
