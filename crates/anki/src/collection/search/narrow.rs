@@ -13,7 +13,7 @@ use super::haystack::{Column, Fields, Haystack, Tags, caseless, folds_as_ascii};
 use super::needles::{Needle, SkipsFields};
 use super::terms::Shape;
 use crate::collection::mirror::CardTable;
-use crate::collection::{DeckId, NoteId, Session};
+use crate::collection::{NoteId, Session};
 
 /// Looking a note up by id costs Anki about this many times as much as scanning past it.
 const LOOKUP_COST: usize = 5;
@@ -119,21 +119,25 @@ impl Session<'_> {
     /// A note matches as its best card does, which has to satisfy all the terms by itself.
     fn in_decks(&self, needles: &[Needle], notes: &Candidates) -> Result<FxHashMap<NoteId, Match>> {
         let decks = self.decks()?;
-        let judge = |needle: &Needle, id: DeckId| {
-            let (name, lower) = (decks.name_of(id), caseless(decks.name_of(id)));
+        let judge = |needle: &Needle, name: &str| {
+            let lower = caseless(name);
             match needle.pieces.iter().all(|piece| lower.contains(piece)) {
                 true if folds_as_ascii(name) && needle.names(&lower) => Match::Sure,
                 true => Match::Doubtful,
                 false => Match::No,
             }
         };
-        let mut places: FxHashMap<(DeckId, DeckId), Match> = FxHashMap::default();
+        let place = |deck: &str, home: &str| {
+            let each = needles.iter().map(|it| judge(it, deck).max(judge(it, home)));
+            each.min().unwrap_or(Match::Sure)
+        };
+        let at_home = Vec::from_iter(decks.all().iter().map(|deck| place(&deck.name, &deck.name)));
         let mut best: FxHashMap<_, _> = notes.notes.iter().map(|it| (it.0, Match::No)).collect();
         for card in self.mirrored::<CardTable>()?.iter() {
-            let found = *places.entry((card.deck, card.home)).or_insert_with(|| {
-                let each = needles.iter().map(|it| judge(it, card.deck).max(judge(it, card.home)));
-                each.min().unwrap_or(Match::Sure)
-            });
+            let found = match decks.index_of(card.deck) {
+                Some(index) if card.deck == card.home => at_home[index],
+                _ => place(decks.name_of(card.deck), decks.name_of(card.home)),
+            };
             if found != Match::No
                 && let Some(best) = best.get_mut(&card.note_id)
             {

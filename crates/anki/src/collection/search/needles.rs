@@ -3,6 +3,7 @@
 use cardwright_core::Result;
 use cardwright_core::names::fold;
 use cardwright_engine::Lease;
+use memchr::memmem::Finder;
 use serde::Deserialize;
 
 use super::haystack::{caseless, folds_as_ascii};
@@ -15,7 +16,7 @@ pub struct Needle {
     /// Caseless texts, without all of which nothing matches.
     pub pieces: Vec<String>,
     /// The term's whole value in lower case, if it stands for itself alone.
-    pub plain: Option<String>,
+    plain: Option<Finder<'static>>,
 }
 
 impl Needle {
@@ -29,7 +30,7 @@ impl Needle {
             folds_as_ascii(text) && !text.contains(|c: char| c.is_whitespace() && c != ' ')
         };
         let plain = match &literals[..] {
-            [whole] if !pieces.is_empty() && is_plain(whole) => Some(caseless(whole)),
+            [whole] if !pieces.is_empty() && is_plain(whole) => Some(Finder::new(&caseless(whole)).into_owned()),
             _ => None,
         };
         Self { pieces, plain }
@@ -40,21 +41,24 @@ impl Needle {
     }
 
     pub fn is_in_text(&self, text: &str) -> bool {
-        self.plain.as_ref().is_some_and(|plain| text.contains(plain))
+        self.plain.as_ref().is_some_and(|plain| plain.find(text.as_bytes()).is_some())
     }
 
-    /// Whether stored tags have this one, or one under it.
+    /// Whether stored tags, which stand between spaces, have this one or one under it.
     pub fn is_in_tags(&self, tags: &str) -> bool {
-        let Some((tags, _)) = tags.strip_prefix(' ').and_then(|it| it.rsplit_once(' ')) else {
+        let Some(plain) = self.plain.as_ref().filter(|it| !it.needle().contains(&b' ')) else {
             return false;
         };
-        tags.split(' ').any(|tag| self.names(tag))
+        plain.find_iter(tags.as_bytes()).any(|at| {
+            let rest = &tags[at + plain.needle().len()..];
+            tags[..at].ends_with(' ') && (rest.starts_with(' ') || rest.starts_with("::"))
+        })
     }
 
-    /// Whether a caseless name is this one, or lies under it.
+    /// Whether a deck's caseless name is this one, or lies under it.
     pub fn names(&self, name: &str) -> bool {
-        let below = self.plain.as_ref().and_then(|plain| name.strip_prefix(plain));
-        below.is_some_and(|it| it.is_empty() || (it.starts_with("::") && !it.starts_with(":::")))
+        let below = self.plain.as_ref().and_then(|it| name.as_bytes().strip_prefix(it.needle()));
+        below.is_some_and(|it| it.is_empty() || (it.starts_with(b"::") && !it.starts_with(b":::")))
     }
 }
 
