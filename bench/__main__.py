@@ -15,6 +15,7 @@ from .compare.part import compare
 from .compare.rows import ROWS
 from .footprint import growth, start_up
 from .options import Options
+from .profile import profile
 from .support import ROOT
 from .tools.part import every_tool
 
@@ -29,6 +30,7 @@ def mochi(options: Options) -> dict[str, str]:
 # Each part returns sections of the manual's page, by name.
 PARTS: dict[str, Callable[[Options], dict[str, str]]] = {
     "compare": compare,
+    "profile": profile,
     "tools": every_tool,
     "start-up": start_up,
     "growth": growth,

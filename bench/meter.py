@@ -1,10 +1,11 @@
 """Adding up the time and the bytes of one piece of work."""
 
+import math
 import statistics
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 class WrongAnswer(Exception):
@@ -20,17 +21,20 @@ def expect(found: object, wanted: object, what: str) -> None:
 class Meter:
     seconds: float = 0.0
     result_bytes: int = 0
+    first_start: float = math.inf
+    last_end: float = 0.0
 
     @contextmanager
     def running(self) -> Iterator[None]:
         started = time.perf_counter()
         yield
-        self.seconds += time.perf_counter() - started
+        self.first_start, self.last_end = min(self.first_start, started), time.perf_counter()
+        self.seconds += self.last_end - started
 
     def take(self) -> "Meter":
         """The reading so far; the meter starts again from nothing."""
-        reading = Meter(self.seconds, self.result_bytes)
-        self.seconds, self.result_bytes = 0.0, 0
+        reading = replace(self)
+        self.seconds, self.result_bytes, self.first_start = 0.0, 0, math.inf
         return reading
 
 

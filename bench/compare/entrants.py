@@ -12,7 +12,7 @@ from anki.collection import Collection
 from .. import machine, support
 from ..client import Client, Http, Sse, Stdio
 from ..samples import Sample
-from ..stage import anki_open
+from ..stage import Setup, anki_open
 from . import adapters
 from .contender import Contender
 from .library import Library
@@ -53,9 +53,10 @@ class Field:
         self.library = Library(stack.enter_context(closing(Collection(str(path)))))
         self.entrants = {LIBRARY: Entrant(self.library, path)}
 
-    def add_cardwright(self, program: Path, name: str) -> None:
+    def add_cardwright(self, program: Path, name: str, setup: Setup = bool) -> None:
         rules, scope = (RULES, f"-deck:{HIDDEN_DECK}") if name == WITH_RULES else ({}, "")
-        stage = self.stack.enter_context(anki_open(program, self.sample, self.folder / name, rules))
+        opened = anki_open(program, self.sample, self.folder / name, rules, setup)
+        stage = self.stack.enter_context(opened)
         assert stage.window_port and stage.window_pid
         contender = adapters.Cardwright(self.stack.enter_context(Http(stage.window_port)), scope)
         pids = [stage.window_pid]

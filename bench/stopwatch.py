@@ -1,0 +1,25 @@
+"""Runs inside Anki, in the benchmark's copy of the add-on, and logs when each frame was served."""
+
+import json
+import time
+from typing import Any
+
+
+def time_frames(lease: Any, log: str) -> None:
+    """Each line of `log` is one lease: its start, its end, and its frames."""
+    run, step = lease.run, lease.step
+
+    def timed_run(self: Any, lineage: int) -> None:
+        self.frames, started = [], time.perf_counter()
+        run(self, lineage)
+        line = json.dumps([started, time.perf_counter(), self.frames])
+        with open(log, "a") as file:
+            print(line, file=file)
+
+    def timed_step(self: Any, kind: int, payload: bytes) -> Any:
+        started = time.perf_counter()
+        reply = step(self, kind, payload)
+        self.frames.append((started, time.perf_counter(), payload.startswith(b"MergeUndoEntries")))
+        return reply
+
+    lease.run, lease.step = timed_run, timed_step
