@@ -11,64 +11,31 @@ use crate::{
     similarity, statistics, study, sync, tags, window,
 };
 
-const TOOLS: &[Declaration] = &[
-    permissions::GET_PERMISSIONS,
-    decks::LIST_DECKS,
-    decks::GET_DECK_INFO,
-    decks::GET_REVIEW_STATS,
-    decks::CREATE_DECK,
-    decks::UPDATE_DECK,
-    decks::DELETE_DECK,
-    decks::DELETE_DECKS,
-    notes::SEARCH_NOTES,
-    notes::GET_NOTE,
-    notes::CREATE_NOTE,
-    notes::CREATE_NOTES,
-    notes::UPDATE_NOTE,
-    notes::UPDATE_NOTES,
-    notes::MOVE_NOTES,
-    notes::DELETE_NOTE,
-    notes::DELETE_NOTES,
-    tags::LIST_TAGS,
-    tags::ADD_TAGS,
-    tags::REMOVE_TAGS,
-    tags::RENAME_TAG,
-    // `--toolsets compact` prefers the toolsets that come first.
-    media::ADD_MEDIA,
-    media::GET_MEDIA,
-    note_types::LIST_NOTE_TYPES,
-    note_types::CREATE_NOTE_TYPE,
-    note_types::UPDATE_NOTE_TYPE,
-    quality::PREVIEW_NOTE,
-    quality::CHECK_NOTES,
-    similarity::FIND_SIMILAR,
-    similarity::FIND_DUPLICATES,
-    files::IMPORT_FILE,
-    files::EXPORT_DECK,
-    cards::GET_CARDS_FOR_NOTE,
-    cards::SUSPEND_CARDS,
-    cards::RESCHEDULE_CARDS,
-    cards::FORGET_CARDS,
-    study::UPDATE_CARDS,
-    study::GET_CARD,
-    study::GET_DUE_CARDS,
-    study::SUBMIT_ANSWER,
-    study::BUILD_FILTERED_DECK,
-    study::DECK_OPTIONS,
-    study::PLAN_WORKLOAD,
-    statistics::GET_INSIGHTS,
-    statistics::GET_WEAK_SPOTS,
-    changes::APPLY_CHANGE,
-    changes::LIST_CHANGES,
-    changes::UNDO_CHANGE,
-    changes::EMPTY_TRASH,
-    sync::SYNC,
-    window::SHOW_IN_ANKI,
-    window::GET_ANKI_VIEW,
+/// `--toolsets compact` prefers the toolsets that come first.
+const SUBJECTS: &[&[Declaration]] = &[
+    permissions::TOOLS,
+    decks::TOOLS,
+    notes::TOOLS,
+    tags::TOOLS,
+    media::TOOLS,
+    note_types::TOOLS,
+    quality::TOOLS,
+    similarity::TOOLS,
+    files::TOOLS,
+    cards::TOOLS,
+    study::TOOLS,
+    statistics::TOOLS,
+    changes::TOOLS,
+    sync::TOOLS,
+    window::TOOLS,
 ];
 
+fn declarations() -> impl Iterator<Item = &'static Declaration> {
+    SUBJECTS.iter().copied().flatten()
+}
+
 pub fn declaration(name: &str) -> Option<&'static Declaration> {
-    TOOLS.iter().find(|tool| tool.name == name)
+    declarations().find(|tool| tool.name == name)
 }
 
 pub struct Anki {
@@ -100,7 +67,7 @@ impl Catalogue for Anki {
     const INSTRUCTIONS: &'static str = include_str!("instructions.md");
 
     fn tools() -> Vec<Tool<Self>> {
-        TOOLS.iter().map(|tool| (tool.build)(tool)).collect()
+        declarations().map(|tool| (tool.build)(tool)).collect()
     }
 
     /// While the rules cannot be read, every tool stays listed, and says so when it is called.

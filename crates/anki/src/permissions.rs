@@ -6,7 +6,9 @@ use cardwright_server::{Effect, NoArguments, Reply};
 use crate::collection::Session;
 use crate::declare::Declaration;
 
-pub const GET_PERMISSIONS: Declaration = Declaration::new(
+pub const TOOLS: &[Declaration] = &[GET_PERMISSIONS];
+
+const GET_PERMISSIONS: Declaration = Declaration::new(
     "get_permissions",
     Effect::Read,
     "What the person lets you read and change. Only they can change it.",

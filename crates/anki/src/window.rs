@@ -13,14 +13,16 @@ use crate::{Anki, render};
 
 const MOST_LISTED: usize = 200;
 
-pub const SHOW_IN_ANKI: Declaration = Declaration::new(
+pub const TOOLS: &[Declaration] = &[SHOW_IN_ANKI, GET_ANKI_VIEW];
+
+const SHOW_IN_ANKI: Declaration = Declaration::new(
     "show_in_anki",
     Effect::Read,
     "Open Anki's browser on a search, or its editor on a note, for the person to see.",
     |tool| tool.runs(show_in_anki).toolset("window"),
 );
 
-pub const GET_ANKI_VIEW: Declaration = Declaration::new(
+const GET_ANKI_VIEW: Declaration = Declaration::new(
     "get_anki_view",
     Effect::Read,
     "What the person sees in Anki now: the card under review, and the notes selected or being \

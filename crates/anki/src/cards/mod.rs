@@ -3,5 +3,13 @@
 mod list;
 mod schedule;
 
-pub use list::{GET_CARDS_FOR_NOTE, describe_cards};
-pub use schedule::{FORGET_CARDS, RESCHEDULE_CARDS, SUSPEND_CARDS};
+pub use list::describe_cards;
+
+use crate::declare::Declaration;
+
+pub const TOOLS: &[Declaration] = &[
+    list::GET_CARDS_FOR_NOTE,
+    schedule::SUSPEND_CARDS,
+    schedule::RESCHEDULE_CARDS,
+    schedule::FORGET_CARDS,
+];

@@ -4,6 +4,9 @@ mod apply;
 mod empty_trash;
 mod history;
 
-pub use apply::{APPLY_CHANGE, count_cards, count_notes, submit};
-pub use empty_trash::EMPTY_TRASH;
-pub use history::{LIST_CHANGES, UNDO_CHANGE};
+pub use apply::{count_cards, count_notes, submit};
+
+use crate::declare::Declaration;
+
+pub const TOOLS: &[Declaration] =
+    &[apply::APPLY_CHANGE, history::LIST_CHANGES, history::UNDO_CHANGE, empty_trash::EMPTY_TRASH];

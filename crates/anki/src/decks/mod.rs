@@ -6,7 +6,16 @@ mod edit;
 mod read;
 mod today;
 
-pub use delete::{DELETE_DECK, DELETE_DECKS};
-pub use edit::{CREATE_DECK, UPDATE_DECK};
-pub use read::{GET_DECK_INFO, GET_REVIEW_STATS, LIST_DECKS};
 pub use today::{Left, left_today};
+
+use crate::declare::Declaration;
+
+pub const TOOLS: &[Declaration] = &[
+    read::LIST_DECKS,
+    read::GET_DECK_INFO,
+    read::GET_REVIEW_STATS,
+    edit::CREATE_DECK,
+    edit::UPDATE_DECK,
+    delete::DELETE_DECK,
+    delete::DELETE_DECKS,
+];

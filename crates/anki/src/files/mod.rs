@@ -12,8 +12,10 @@ mod table;
 use std::path::{Path, PathBuf};
 
 pub use cardwright_core::paths;
-pub use export::EXPORT_DECK;
-pub use import::IMPORT_FILE;
+
+use crate::declare::Declaration;
+
+pub const TOOLS: &[Declaration] = &[import::IMPORT_FILE, export::EXPORT_DECK];
 
 /// Where our exports and the packages of an emptied trash lie, which may be a hidden place.
 fn own_folders(data_folder: &Path) -> [PathBuf; 2] {

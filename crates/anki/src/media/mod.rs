@@ -6,6 +6,8 @@ mod get;
 mod hidden;
 mod kind;
 
-pub use add::ADD_MEDIA;
-pub use get::GET_MEDIA;
 pub use hidden::HiddenMedia;
+
+use crate::declare::Declaration;
+
+pub const TOOLS: &[Declaration] = &[add::ADD_MEDIA, get::GET_MEDIA];

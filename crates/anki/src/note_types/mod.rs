@@ -5,6 +5,7 @@ mod list;
 mod templates;
 mod update;
 
-pub use create::CREATE_NOTE_TYPE;
-pub use list::LIST_NOTE_TYPES;
-pub use update::UPDATE_NOTE_TYPE;
+use crate::declare::Declaration;
+
+pub const TOOLS: &[Declaration] =
+    &[list::LIST_NOTE_TYPES, create::CREATE_NOTE_TYPE, update::UPDATE_NOTE_TYPE];

@@ -11,13 +11,22 @@ mod search;
 mod update;
 mod update_many;
 
-pub use create::{CREATE_NOTE, CREATE_NOTES};
-pub use delete::{DELETE_NOTE, DELETE_NOTES};
 pub use describe::{Page, Shape, brief, describe};
 pub use draft::{Draft, Fields};
 pub use duplicates::{Duplicates, Likeness, Original};
 pub use edit::plan_edits;
-pub use relocate::MOVE_NOTES;
-pub use search::{GET_NOTE, OneNote, SEARCH_NOTES};
-pub use update::UPDATE_NOTE;
-pub use update_many::UPDATE_NOTES;
+pub use search::OneNote;
+
+use crate::declare::Declaration;
+
+pub const TOOLS: &[Declaration] = &[
+    search::SEARCH_NOTES,
+    search::GET_NOTE,
+    create::CREATE_NOTE,
+    create::CREATE_NOTES,
+    update::UPDATE_NOTE,
+    update_many::UPDATE_NOTES,
+    relocate::MOVE_NOTES,
+    delete::DELETE_NOTE,
+    delete::DELETE_NOTES,
+];

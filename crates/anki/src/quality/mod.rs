@@ -5,6 +5,8 @@ mod preview;
 mod prompts;
 mod rules;
 
-pub use check::CHECK_NOTES;
-pub use preview::PREVIEW_NOTE;
 pub use prompts::prompts;
+
+use crate::declare::Declaration;
+
+pub const TOOLS: &[Declaration] = &[preview::PREVIEW_NOTE, check::CHECK_NOTES];

@@ -4,5 +4,8 @@ mod duplicates;
 mod find;
 mod groups;
 
-pub use duplicates::{FIND_DUPLICATES, Fingerprint};
-pub use find::FIND_SIMILAR;
+pub use duplicates::Fingerprint;
+
+use crate::declare::Declaration;
+
+pub const TOOLS: &[Declaration] = &[find::FIND_SIMILAR, duplicates::FIND_DUPLICATES];

@@ -9,9 +9,11 @@ mod significance;
 mod streak;
 mod weak_spots;
 
-pub use insights::GET_INSIGHTS;
 pub use recall::tenths;
-pub use weak_spots::GET_WEAK_SPOTS;
+
+use crate::declare::Declaration;
+
+pub const TOOLS: &[Declaration] = &[insights::GET_INSIGHTS, weak_spots::GET_WEAK_SPOTS];
 
 /// The period that a tool looks at unless told otherwise.
 fn a_month() -> usize {

@@ -17,18 +17,23 @@ mod steps;
 mod update;
 mod workload;
 
-pub use answer::SUBMIT_ANSWER;
 pub use calendar::days_until_due;
-pub use card::GET_CARD;
-pub use due::GET_DUE_CARDS;
-pub use filtered::BUILD_FILTERED_DECK;
-pub use options::DECK_OPTIONS;
 pub use prompt::review_session;
 pub use queue::KeptQueues;
 
 pub use sides::Sides;
-pub use update::UPDATE_CARDS;
-pub use workload::PLAN_WORKLOAD;
+
+use crate::declare::Declaration;
+
+pub const TOOLS: &[Declaration] = &[
+    update::UPDATE_CARDS,
+    card::GET_CARD,
+    due::GET_DUE_CARDS,
+    answer::SUBMIT_ANSWER,
+    filtered::BUILD_FILTERED_DECK,
+    options::DECK_OPTIONS,
+    workload::PLAN_WORKLOAD,
+];
 
 pub const TOOLSET: &str = "study";
 const RATINGS: [&str; 4] = ["again", "hard", "good", "easy"];

@@ -7,4 +7,7 @@ mod tool;
 
 pub use account::{download, sign_in, sign_out};
 pub use automatic::AutoSync;
-pub use tool::SYNC;
+
+use crate::declare::Declaration;
+
+pub const TOOLS: &[Declaration] = &[tool::SYNC];

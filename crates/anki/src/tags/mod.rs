@@ -5,7 +5,9 @@ mod list;
 mod names;
 mod rename;
 
-pub use assign::{ADD_TAGS, REMOVE_TAGS};
-pub use list::LIST_TAGS;
 pub use names::clean_tags;
-pub use rename::RENAME_TAG;
+
+use crate::declare::Declaration;
+
+pub const TOOLS: &[Declaration] =
+    &[list::LIST_TAGS, assign::ADD_TAGS, assign::REMOVE_TAGS, rename::RENAME_TAG];
