@@ -11,14 +11,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::DeckId;
+use super::deck_names::{TRASH, ancestors, clean_name, is_in_trash, original_path};
 use super::mirror::{Mirrored, Source};
 
-/// Deleted cards lie under this deck, at the path that they came from.
-pub const TRASH: &str = "Cardwright Trash";
 /// Anki never removes this one: it only empties it and resets its name.
 pub const DEFAULT_DECK: DeckId = DeckId(1);
-const MOST_NAME_CHARS: usize = 1_000;
-const MOST_LEVELS: usize = 30;
 
 pub(super) struct DeckNames(pub Vec<(DeckId, String, bool)>);
 
@@ -266,38 +263,4 @@ pub(super) fn holds_hidden(deck: &Deck) -> Error {
          nothing was changed. Only the person can do this, in Anki.",
         deck.name
     ))
-}
-
-/// The names above this one, nearest first.
-pub(super) fn ancestors(name: &str) -> impl Iterator<Item = &str> {
-    name.rmatch_indices("::").map(|(end, _)| &name[..end])
-}
-
-pub(super) fn is_in_trash(name: &str) -> bool {
-    name.split("::").next().is_some_and(|top| fold(top) == fold(TRASH))
-}
-
-/// The rules for a deck in the trash are those of the place that it came from.
-pub fn original_path(name: &str) -> &str {
-    if is_in_trash(name) { name.split_once("::").map_or("", |(_, path)| path) } else { name }
-}
-
-/// Anki tidies names in this way, and the rules must judge the name that it would end up with.
-fn clean_name(name: &str) -> Result<String> {
-    let tidy = |part: &str| {
-        let part = part.replace(|c: char| c.is_ascii_control(), "");
-        names::composed(part.trim_matches(|c: char| c.is_whitespace() || c == ':'))
-    };
-    if name.chars().count() > MOST_NAME_CHARS || name.split("::").count() > MOST_LEVELS {
-        return Err(Error::invalid(format!(
-            "A deck name can have at most {MOST_NAME_CHARS} characters and {MOST_LEVELS} levels."
-        )));
-    }
-    let parts: Vec<String> = name.split("::").map(tidy).collect();
-    if parts.iter().any(String::is_empty) {
-        return Err(Error::invalid(format!(
-            "The deck name '{name}' is empty or has an empty level. Write it like 'Spanish::Verbs'."
-        )));
-    }
-    Ok(parts.join("::"))
 }

@@ -40,3 +40,18 @@ id!(NoteTypeId);
 pub fn id_list(ids: &[impl Serialize]) -> Value {
     Value::String(serde_json::to_string(ids).unwrap_or_default())
 }
+
+impl DeckId {
+    /// Stands for a deck that a plan has yet to make. Anki's own ids are positive.
+    pub fn planned(index: usize) -> Self {
+        Self(-1 - index as i64)
+    }
+
+    pub fn planned_index(self) -> Option<usize> {
+        usize::try_from(-1 - self.0).ok()
+    }
+
+    pub fn is_planned(self) -> bool {
+        self.0 < 0
+    }
+}

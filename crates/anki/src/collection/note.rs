@@ -36,6 +36,13 @@ impl Content {
         self.tags.iter().any(same)
     }
 
+    /// Tags may differ in order and case.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.fields == other.fields
+            && self.tags.len() == other.tags.len()
+            && self.tags.iter().all(|tag| other.has_tag(tag))
+    }
+
     /// Anki's `Note` message.
     pub fn message(&self, id: NoteId, guid: &str) -> Value {
         json!({

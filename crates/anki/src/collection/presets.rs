@@ -261,12 +261,6 @@ impl Session<'_> {
         Ok(all)
     }
 
-    /// How long before it is due Anki shows a learning card, once nothing else is left.
-    pub fn learn_ahead_seconds(&self) -> Result<i64> {
-        let sql = "select cast(val as integer) from config where key = 'collapseTime'";
-        Ok(self.lease.query::<(i64,)>(sql, &[])?.first().map_or(1200, |row| row.0))
-    }
-
     /// Differs whenever something that the next intervals depend on, beside the card, has changed.
     pub fn options_fingerprint(&self) -> Result<i64> {
         let sql = "select (select group_concat(hex(config)) from deck_config),

@@ -6,14 +6,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cardwright_core::changes::Journal;
 use cardwright_core::policy::{Policy, PolicyReader};
-use cardwright_core::system::now_millis;
 use cardwright_core::{Error, Result};
 use cardwright_engine::{Engine, Lease, Source};
-use serde::Deserialize;
-use serde_json::json;
 
 use super::mirror::{Mirror, Mirrored, Stamp};
-use super::{Decks, NoteTypes};
+use super::{Decks, NoteTypes, Today};
 use crate::sync::AutoSync;
 
 /// What outlives a call.
@@ -71,20 +68,12 @@ pub struct Session<'a> {
     mirror: &'a Mutex<Mirror>,
     /// Fails while a write would be lost to the next sync.
     pub(super) may_write: Result<()>,
-    today: OnceCell<Today>,
+    pub(super) today: OnceCell<Today>,
     pub journal: Arc<Journal>,
     pub policy: Arc<Policy>,
     /// Knows nothing of the rules: ids given to it must come from a selection, and ids that come
     /// from it must pass through one.
     pub lease: Lease<'a>,
-}
-
-/// The scheduler's day, which starts at the hour that the person chose.
-#[derive(Debug, Clone, Copy, Deserialize)]
-pub struct Today {
-    pub days_elapsed: i32,
-    /// In seconds since 1970.
-    pub next_day_at: i64,
 }
 
 impl Session<'_> {
@@ -115,33 +104,6 @@ impl Session<'_> {
 
     pub(super) fn stamp(&self) -> Stamp {
         self.mirror().stamp().clone()
-    }
-
-    /// Ask before reading cards: on a new day this is what makes Anki unbury them.
-    pub fn today(&self) -> Result<Today> {
-        if let Some(today) = self.today.get() {
-            return Ok(*today);
-        }
-        let ask = || self.lease.call::<Today>("SchedTimingToday", json!({}));
-        let mut today = ask()?;
-        if today.next_day_at > now_millis() / 1000 + 86_400 {
-            self.forget_day()?;
-            today = ask()?;
-        }
-        self.catch_up()?;
-        Ok(*self.today.get_or_init(|| today))
-    }
-
-    /// Anki keeps its day until that ends, so after a clock is put back it would schedule from a
-    /// day in the future. It works the day out anew when the rollover hour changes.
-    fn forget_day(&self) -> Result<()> {
-        let preferences: serde_json::Value = self.lease.call("GetPreferences", json!({}))?;
-        let mut scheduling = preferences["scheduling"].clone();
-        scheduling["rollover"] = json!(u8::from(scheduling["rollover"] == 0));
-        self.lease.rehearse(|| {
-            self.lease.call::<()>("SetPreferences", json!({"scheduling": scheduling}))?;
-            self.lease.undo_unnoticed()
-        })
     }
 
     /// Anki would refuse too, but a refused call costs the person their undo history.

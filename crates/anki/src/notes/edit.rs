@@ -29,11 +29,10 @@ pub fn plan_edits(
             Draft::of(session, types.get(note.content.note_type)?, note.content.clone());
         change(note, &mut draft).map_err(about)?;
         let (before, after) = (&note.content, &draft.content);
-        let same_tags = after.tags.len() == before.tags.len()
-            && after.tags.iter().all(|tag| before.has_tag(tag));
+
         let noted = |notice: &String| format!("Note {}: {notice}", note.id);
         plan.notices.extend(draft.notices.iter().map(noted));
-        if after.fields == before.fields && same_tags {
+        if after.is_same_as(before) {
             continue;
         }
         // A note that is faulty already can still be edited.

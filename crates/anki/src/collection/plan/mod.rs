@@ -6,6 +6,7 @@
 
 mod generated;
 mod note_type;
+mod notices;
 mod package;
 mod preview;
 mod record;
@@ -17,7 +18,7 @@ mod verify;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cardwright_core::names::{counted, some_of};
+use cardwright_core::names::counted;
 use cardwright_core::{Error, Result};
 pub use note_type::{note_type_id, note_type_parts};
 pub use package::Package;
@@ -46,7 +47,7 @@ pub struct Plan {
     pub(super) decks: Vec<Value>,
     /// Anki's `DeckConfig` messages.
     pub(super) presets: Vec<Value>,
-    /// Made before any step. Steps refer to the nth as deck -n.
+    /// Made before any step. Steps refer to them by `DeckId::planned`.
     pub(super) new_decks: Vec<NewDeck>,
     /// Which of the new decks takes the place of each deleted one.
     pub(super) successors: BTreeMap<DeckId, DeckId>,
@@ -106,44 +107,6 @@ impl Plan {
     pub fn answer(&mut self, keys: Value) {
         if let Value::Object(keys) = keys {
             self.result.extend(keys);
-        }
-    }
-
-    pub fn notice(&mut self, notice: impl Into<String>) {
-        let notice = notice.into();
-        if !self.notices.contains(&notice) {
-            self.notices.push(notice);
-        }
-    }
-
-    /// Says once what many notes of a batch share, and cuts the rest to `most`.
-    pub fn shorten_notices(&mut self, most: usize) {
-        const REPEATS: usize = 3;
-        fn parts(notice: &str) -> Option<(&str, &str, &str)> {
-            let (subject, text) = notice.split_once(": ")?;
-            let (noun, number) = subject.split_once(' ')?;
-            number.parse::<u64>().is_ok().then_some((noun, number, text))
-        }
-        let all = std::mem::take(&mut self.notices);
-        let mut sharing = rustc_hash::FxHashMap::<_, Vec<&str>>::default();
-        for (noun, number, text) in all.iter().filter_map(|notice| parts(notice)) {
-            sharing.entry((noun, text)).or_default().push(number);
-        }
-        for notice in &all {
-            match parts(notice)
-                .map(|(noun, number, text)| (noun, number, text, &sharing[&(noun, text)]))
-            {
-                Some((noun, number, text, numbers)) if numbers.len() > REPEATS => {
-                    let is_first = numbers[0] == number;
-                    self.notices
-                        .extend(is_first.then(|| format!("{noun}s {}: {text}", some_of(numbers))));
-                }
-                _ => self.notices.push(notice.clone()),
-            }
-        }
-        if self.notices.len() > most {
-            let more = self.notices.drain(most..).count();
-            self.notices.push(format!("And {more} more notices like these."));
         }
     }
 
@@ -228,18 +191,18 @@ impl Plan {
             self.new_decks.push(NewDeck { name: name.to_owned(), former });
             self.new_decks.len() - 1
         });
-        DeckId(-1 - index as i64)
+        DeckId::planned(index)
     }
 
     /// The name of a deck that a step refers to, whether or not it exists yet.
     pub(super) fn deck_name<'a>(&'a self, decks: &'a super::Decks, id: DeckId) -> &'a str {
-        let new = usize::try_from(-1 - id.0).ok().and_then(|index| self.new_decks.get(index));
+        let new = id.planned_index().and_then(|index| self.new_decks.get(index));
         new.map_or_else(|| decks.name_of(id), |deck| &deck.name)
     }
 
     /// The existing decks that it puts cards in, or makes decks under.
     pub(super) fn destinations(&self, decks: &super::Decks) -> Vec<DeckId> {
-        let above = self.new_decks.iter().flat_map(|new| super::decks::ancestors(&new.name));
+        let above = self.new_decks.iter().flat_map(|new| super::deck_names::ancestors(&new.name));
         let mut ids: Vec<DeckId> = above.filter_map(|name| Some(decks.named(name)?.id)).collect();
         for step in &self.steps {
             match step {

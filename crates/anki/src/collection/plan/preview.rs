@@ -46,7 +46,7 @@ impl Session<'_> {
                 "new_decks",
                 plan.new_decks
                     .iter()
-                    .filter(|new| !crate::collection::decks::is_in_trash(&new.name))
+                    .filter(|new| !crate::collection::deck_names::is_in_trash(&new.name))
                     .count(),
             ),
         ];

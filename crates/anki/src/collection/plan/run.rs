@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{NewNote, Plan, Step};
-use crate::collection::decks::ancestors;
+use crate::collection::deck_names::ancestors;
 use crate::collection::note::{self, read_notes};
 use crate::collection::search::exact_term;
 use crate::collection::{Card, CardId, DeckId, Decks, Note, NoteId, NoteTypeId, id_list, presets};
@@ -84,7 +84,7 @@ impl<'a> Run<'a> {
 
     /// The real id of a deck that a step refers to.
     pub fn deck(&self, id: DeckId) -> DeckId {
-        let new = usize::try_from(-1 - id.0).ok().and_then(|index| self.new_deck_ids.get(index));
+        let new = id.planned_index().and_then(|index| self.new_deck_ids.get(index));
         new.copied().unwrap_or(id)
     }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{Plan, Step, deck_id, deck_name, filtered_destination};
 use crate::collection::card::{self, read_cards, read_cards_in_decks};
-use crate::collection::decks::{ancestors, is_in_trash};
+use crate::collection::deck_names::{ancestors, is_in_trash};
 use crate::collection::note::{self, read_notes};
 use crate::collection::presets::Presets;
 use crate::collection::select::all_found;

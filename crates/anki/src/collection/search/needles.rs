@@ -30,7 +30,9 @@ impl Needle {
             folds_as_ascii(text) && !text.contains(|c: char| c.is_whitespace() && c != ' ')
         };
         let plain = match &literals[..] {
-            [whole] if !pieces.is_empty() && is_plain(whole) => Some(Finder::new(&caseless(whole)).into_owned()),
+            [whole] if !pieces.is_empty() && is_plain(whole) => {
+                Some(Finder::new(&caseless(whole)).into_owned())
+            }
             _ => None,
         };
         Self { pieces, plain }

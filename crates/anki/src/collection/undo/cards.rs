@@ -71,8 +71,8 @@ impl Undo<'_> {
     /// Anki would accept the id of a deck that is gone, and the card would then be in no deck.
     fn with_real_decks(&mut self, mut card: Card) -> Card {
         let home = self.home_for(card.home());
-        let can_borrow =
-            card.deck.0 < 0 || self.decks.get(card.deck).is_some_and(|deck| deck.is_filtered);
+        let can_borrow = card.deck.is_planned()
+            || self.decks.get(card.deck).is_some_and(|deck| deck.is_filtered);
         if card.is_filtered() && can_borrow {
             card.original_deck = home;
         } else {

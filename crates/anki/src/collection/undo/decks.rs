@@ -7,7 +7,7 @@ use cardwright_core::policy::Access;
 use serde_json::{Value, json};
 
 use super::{Undo, back};
-use crate::collection::decks::ancestors;
+use crate::collection::deck_names::ancestors;
 use crate::collection::plan::{Change, Step, deck_id, deck_name};
 use crate::collection::presets::Presets;
 use crate::collection::{Card, Deck, DeckId};
@@ -45,7 +45,7 @@ impl<'a> Undo<'a> {
     /// An ordinary deck for cards that were in this one, made again by name if it is gone.
     pub(super) fn home_for(&mut self, id: DeckId) -> DeckId {
         let present = self.present_id(id);
-        if present.0 < 0 || self.decks.get(present).is_some_and(|deck| !deck.is_filtered) {
+        if present.is_planned() || self.decks.get(present).is_some_and(|deck| !deck.is_filtered) {
             return present;
         }
         let name = self.record.deck_names.get(&id).filter(|name| !name.is_empty());

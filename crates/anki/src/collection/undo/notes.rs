@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Undo, back};
 use crate::collection::plan::{Change, NewNote, NoteChange, Step};
-use crate::collection::{Card, CardId, Content, Note, NoteId, Writable, card, id_list, note};
+use crate::collection::{Card, CardId, Note, NoteId, Writable, card, id_list, note};
 
 impl Undo<'_> {
     /// Takes away the cards that the change made, and so the notes that it made.
@@ -40,7 +40,7 @@ impl Undo<'_> {
             let Some(now) = note::among(&self.notes, change.id()) else { continue };
             let is_later_work = match change {
                 NoteChange::Added { guid, content, .. } => {
-                    now.guid != *guid || !same_content(&now.content, content) || !only_added(now)
+                    now.guid != *guid || !now.content.is_same_as(content) || !only_added(now)
                 }
                 // Taking its last card away would destroy a note that was there before.
                 _ => !added.is_empty() && only_added(now),
@@ -127,10 +127,4 @@ impl Undo<'_> {
         self.plan.step(Step::AddNotes(readded));
         Ok(())
     }
-}
-
-fn same_content(one: &Content, other: &Content) -> bool {
-    one.fields == other.fields
-        && one.tags.len() == other.tags.len()
-        && one.tags.iter().all(|tag| other.has_tag(tag))
 }

@@ -1,0 +1,46 @@
+//! What the model should know of a plan, said once and briefly.
+
+use cardwright_core::names::some_of;
+use rustc_hash::FxHashMap;
+
+use super::Plan;
+
+impl Plan {
+    pub fn notice(&mut self, notice: impl Into<String>) {
+        let notice = notice.into();
+        if !self.notices.contains(&notice) {
+            self.notices.push(notice);
+        }
+    }
+
+    /// Says once what many notes of a batch share, and cuts the rest to `most`.
+    pub fn shorten_notices(&mut self, most: usize) {
+        const REPEATS: usize = 3;
+        fn parts(notice: &str) -> Option<(&str, &str, &str)> {
+            let (subject, text) = notice.split_once(": ")?;
+            let (noun, number) = subject.split_once(' ')?;
+            number.parse::<u64>().is_ok().then_some((noun, number, text))
+        }
+        let all = std::mem::take(&mut self.notices);
+        let mut sharing = FxHashMap::<_, Vec<&str>>::default();
+        for (noun, number, text) in all.iter().filter_map(|notice| parts(notice)) {
+            sharing.entry((noun, text)).or_default().push(number);
+        }
+        for notice in &all {
+            match parts(notice)
+                .map(|(noun, number, text)| (noun, number, text, &sharing[&(noun, text)]))
+            {
+                Some((noun, number, text, numbers)) if numbers.len() > REPEATS => {
+                    let is_first = numbers[0] == number;
+                    self.notices
+                        .extend(is_first.then(|| format!("{noun}s {}: {text}", some_of(numbers))));
+                }
+                _ => self.notices.push(notice.clone()),
+            }
+        }
+        if self.notices.len() > most {
+            let more = self.notices.drain(most..).count();
+            self.notices.push(format!("And {more} more notices like these."));
+        }
+    }
+}
