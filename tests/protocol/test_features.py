@@ -10,9 +10,9 @@ from mcp import Client, MCPError, StdioServerParameters, types
 from mcp.client.sse import sse_client
 from protocol.wire import NEWEST, listening
 
-pytestmark = pytest.mark.anyio
+from support.client import TRANSPORTS
 
-TRANSPORTS = ["stdio", "http", "sse"]
+pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture
@@ -89,7 +89,7 @@ async def test_a_picture_sized_argument_arrives_whole(connect):
     assert result.content[0].text == "17000000"
 
 
-async def test_progress_only_advances(connect):
+async def test_progress_only_advances_and_does_not_flood(connect):
     seen = []
     finished = anyio.Event()
 
@@ -101,7 +101,29 @@ async def test_progress_only_advances(connect):
     async with connect() as client:
         await client.call_tool("count", progress_callback=on_progress)
         await finished.wait()
-    assert sorted(seen) == [(done, 3, "Counting") for done in (1, 2, 3)]
+    assert sorted(seen)[:3] == [(done, 1000, "Counting") for done in (1, 2, 3)]
+    assert len(seen) < 500
+
+
+async def test_an_unknown_tool_is_the_error_that_the_revision_expects(connect, mode):
+    async with connect() as client:
+        if mode == NEWEST:
+            with pytest.raises(MCPError, match="Nearest: 'state'") as refusal:
+                await client.call_tool("stat")
+            assert refusal.value.code == -32602
+        else:
+            assert "Nearest: 'state'" in (await client.call_tool("stat")).content[0].text
+
+
+@pytest.mark.parametrize("mode", [NEWEST])
+async def test_without_a_handshake_each_result_names_the_server(connect):
+    async with connect() as client:
+        for result in [
+            *[await client.list_tools(), await client.call_tool("crash")],
+            *[await client.list_prompts(), await client.get_prompt("quiz", {"deck": "a"})],
+            *[await client.list_resources(), await client.list_resource_templates()],
+        ]:
+            assert result.meta["io.modelcontextprotocol/serverInfo"]["name"] == "sampler"
 
 
 async def test_cancelling_reaches_the_handler_and_holds_up_no_other_call(connect):

@@ -3,6 +3,7 @@
 import os
 import socket
 import sys
+from dataclasses import dataclass
 
 import pytest
 from protocol.wire import MESSAGE_LIMIT, Listener, call, listening, request
@@ -33,6 +34,7 @@ def bearer(token):
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "http://localhost"},
         {"Sec-Fetch-Site": "same-site", "Sec-Fetch-Mode": "no-cors"},
+        {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate"},
         {"X-Forwarded-For": "visitor.example"},
     ],
     ids=str,
@@ -40,6 +42,10 @@ def bearer(token):
 def test_pages_and_unannounced_proxies_are_refused_on_every_route(listener, headers):
     assert statuses(listener, headers) == {403}
     assert listener.send("GET", "/health", None, headers).status == 403
+
+
+def test_a_page_on_our_port_at_another_loopback_address_is_refused(listener):
+    assert statuses(listener, {"Origin": f"http://[::1]:{listener.port}"}) == {403}
 
 
 @pytest.mark.parametrize("name", ["localhost", "127.0.0.1", "[::1]"])
@@ -96,24 +102,60 @@ def test_a_guessable_token_is_refused(command):
     assert "at least 16" in done.stderr
 
 
-class AsAnotherUser(Listener):
+@dataclass
+class Caller(Listener):
+    address: str = "127.0.0.1"
+    interface: bytes = b""
+    user: int | None = None
+
     def connection(self):
         """The system attributes a socket to whoever made it."""
-        os.seteuid(NOBODY)
+        if self.user:
+            os.seteuid(self.user)
         try:
-            theirs = socket.socket()
+            theirs = socket.socket(socket.AF_INET6 if ":" in self.address else socket.AF_INET)
         finally:
-            os.seteuid(0)
-        theirs.connect(("127.0.0.1", self.port))
+            if self.user:
+                os.seteuid(0)
+        if self.address.startswith("::ffff:"):
+            theirs.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
+        if self.interface:
+            theirs.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, self.interface)
+        theirs.connect((self.address, self.port))
         connection = super().connection()
         connection.thing.sock = theirs
         return connection
 
 
-@pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="needs root on Linux")
-def test_another_user_of_this_machine_needs_the_token(listener, tunnelled):
-    assert statuses(AsAnotherUser(listener.port), {}) == {403}
-    assert AsAnotherUser(tunnelled.port).post(PING, headers=bearer(TOKEN)).status == 200
+IS_ROOT = sys.platform == "linux" and os.geteuid() == 0
+needs_root = pytest.mark.skipif(not IS_ROOT, reason="needs root on Linux")
+
+
+@pytest.mark.parametrize(
+    "listens_on, way",
+    [
+        ("127.0.0.1", {}),
+        ("127.0.0.1", {"address": "::ffff:127.0.0.1"}),
+        ("[::1]", {"address": "::1"}),
+        pytest.param("127.0.0.1", {"interface": b"lo"}, marks=needs_root),
+    ],
+    ids=["IPv4", "mapped", "IPv6", "bound to the interface"],
+)
+def test_only_this_user_gets_in_without_a_token(command, listens_on, way):
+    if "address" in way:
+        try:
+            socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+        except OSError:
+            pytest.skip("needs IPv6")
+    with listening([*command, "--http", f"{listens_on}:0"]) as listener:
+        assert Caller(listener.port, **way).post(PING).status == 200
+        if IS_ROOT:
+            assert statuses(Caller(listener.port, **way, user=NOBODY), {}) == {403}
+
+
+@needs_root
+def test_another_user_gets_in_with_the_token(tunnelled):
+    assert Caller(tunnelled.port, user=NOBODY).post(PING, headers=bearer(TOKEN)).status == 200
 
 
 def test_a_remote_caller_cannot_name_a_local_file(tunnelled, listener, tmp_path):

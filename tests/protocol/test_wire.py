@@ -18,6 +18,12 @@ def deck_names(collection):
         return [deck.name for deck in col.decks.all_names_and_ids()]
 
 
+def open_session(listener, *version):
+    """The headers of a request in a new session."""
+    opened = listener.post(initialize(*version), headers=STREAMING)
+    return STREAMING | {"Mcp-Session-Id": opened.headers["Mcp-Session-Id"]}
+
+
 @pytest.fixture
 def stdio(command):
     with running(command) as process:
@@ -54,8 +60,10 @@ def test_a_notification_gets_no_reply(stdio, listener):
         (b'{"jsonrpc": "2.0", "id": 1, "method": "\xff"}', -32700),
         (b'{"jsonrpc": "1.0", "id": 1, "method": "ping"}', -32600),
         (b"[" * 100_000, -32700),
+        (b"[]", -32600),
+        (json.dumps([request("ping")] * 101).encode(), -32600),
     ],
-    ids=["syntax", "encoding", "version", "nesting"],
+    ids=["syntax", "encoding", "version", "nesting", "empty batch", "long batch"],
 )
 def test_a_malformed_message_is_answered_and_the_next_one_works(stdio, listener, message, code):
     assert exchange(stdio, message)["error"]["code"] == code
@@ -63,6 +71,48 @@ def test_a_malformed_message_is_answered_and_the_next_one_works(stdio, listener,
     for path in ["/mcp", "/messages?sessionId=x"]:
         answer = listener.post(message, path)
         assert (answer.status, answer.json["error"]["code"]) == (400, code)
+
+
+def test_half_an_emoji_is_refused_under_the_requests_own_id(stdio):
+    refusal = exchange(stdio, call("create_deck", deck_name="\ud83d") | {"id": 7})
+    assert (refusal["id"], refusal["error"]["code"]) == (7, -32700)
+
+
+def test_a_byte_order_mark_is_passed_over(stdio, listener):
+    marked = json.dumps(request("ping")).encode("utf-8-sig")
+    assert exchange(stdio, marked) == listener.post(marked).json == PONG
+
+
+@pytest.mark.parametrize(
+    "method, params",
+    [
+        ("tools/call", {}),
+        ("tools/call", {"name": "list_decks", "arguments": "none"}),
+        ("prompts/get", {}),
+        ("resources/read", {"uri": 1}),
+        ("completion/complete", {}),
+        ("initialize", {}),
+    ],
+)
+def test_wrong_parameters_are_not_taken_for_an_unknown_method(stdio, method, params):
+    assert exchange(stdio, request(method, params))["error"]["code"] == -32602
+
+
+def test_each_request_of_a_batch_is_answered(stdio, listener):
+    batch = json.dumps([INITIALIZED, request("ping"), request("ping", id=2)]).encode()
+    replies = [PONG, PONG | {"id": 2}]
+
+    def in_order(*replies):
+        return sorted(replies, key=lambda reply: reply["id"])
+
+    assert in_order(exchange(stdio, batch), json.loads(stdio.stdout.readline())) == replies
+    with listener.events() as events:
+        assert listener.post(batch, next(events)[1]).status == 202
+        assert in_order(*(json.loads(next(events)[1]) for _ in replies)) == replies
+    for headers in [{}, open_session(listener, "2025-03-26")]:
+        assert listener.post(batch, headers=headers).messages == replies
+        assert listener.post(json.dumps([INITIALIZED] * 2), headers=headers).status == 202
+    assert listener.post(batch, headers={"Mcp-Session-Id": "unknown"}).status == 404
 
 
 def test_an_oversized_line_is_refused_under_its_own_id(stdio):
@@ -90,9 +140,19 @@ def test_a_bare_post_needs_no_handshake_or_headers(listener, collection):
 
 
 def test_a_session_is_answered_in_plain_json(listener):
-    session = listener.post(initialize(), headers=STREAMING).headers["Mcp-Session-Id"]
-    answer = listener.post(request("ping"), headers=STREAMING | {"Mcp-Session-Id": session})
+    answer = listener.post(request("ping"), headers=open_session(listener))
     assert (answer.headers["Content-Type"], answer.json) == ("application/json", PONG)
+
+
+def test_abandoned_sessions_make_room_and_those_in_use_stay(listener):
+    listening, abandoned, busy = (open_session(listener) for _ in range(3))
+    with listener.events("/mcp", listening):
+        for number in range(500):
+            open_session(listener)
+            if number == 250:
+                listener.post(request("ping"), headers=busy)
+        pings = [listener.post(request("ping"), headers=it) for it in (listening, abandoned, busy)]
+    assert [ping.status for ping in pings] == [200, 404, 200]
 
 
 @pytest.mark.parametrize("spelling", ["sessionId", "session_id"])

@@ -37,6 +37,11 @@ class Answer:
     def json(self):
         return json.loads(self.body)
 
+    @property
+    def messages(self):
+        assert self.headers["Content-Type"] == "text/event-stream"
+        return [json.loads(data) for _, data in _events(self.body.splitlines())]
+
 
 @dataclass
 class Listener:
@@ -59,11 +64,12 @@ class Listener:
         return self.send("POST", path, body, headers)
 
     @contextlib.contextmanager
-    def events(self):
-        """The (name, data) pairs of a stream from /sse."""
+    def events(self, path="/sse", headers=None):
+        """The (name, data) pairs of a stream."""
         with self.connection() as connection:
-            connection.request("GET", "/sse")
+            connection.request("GET", path, headers=headers or {})
             with connection.getresponse() as stream:
+                assert stream.headers["X-Accel-Buffering"] == "no"
                 yield _events(stream)
 
 

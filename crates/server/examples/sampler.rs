@@ -64,10 +64,10 @@ fn measure(_: &Sampler, _: &Call, Text { text }: Text) -> Result<Reply> {
 }
 
 fn count(_: &Sampler, call: &Call, _: NoArguments) -> Result<Reply> {
-    for done in [1.0, 2.0, 2.0, 3.0] {
-        call.progress(done, Some(3.0), "Counting");
+    for done in [1, 2].into_iter().chain(2..=1000) {
+        call.progress(done.into(), Some(1000.0), "Counting");
     }
-    Reply::json(&3)
+    Reply::json(&1000)
 }
 
 fn wait(sampler: &Sampler, call: &Call, _: NoArguments) -> Result<Reply> {

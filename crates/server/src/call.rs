@@ -39,7 +39,7 @@ impl Call {
         self.cancelled.is_cancelled()
     }
 
-    /// Never waits. A report that does not advance `done` is dropped, as MCP requires.
+    /// Never waits. Reports that come too fast, or do not advance `done`, are dropped.
     pub fn progress(&self, done: f64, total: Option<f64>, message: &str) {
         if let Some(events) = &self.events {
             events.send(Event::Progress { done, total, message: message.to_owned() }).ok();

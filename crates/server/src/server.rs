@@ -21,6 +21,7 @@ pub struct Server {
 /// Hides the catalogue's type, so that the transports are compiled once.
 pub(crate) trait Registry: Send + Sync {
     fn list(&self) -> Vec<model::Tool>;
+    fn check_known(&self, tool: &str) -> Result<()>;
     fn run(&self, call: &Call, tool: &str, arguments: Value) -> Result<Reply>;
     fn choices(&self, argument: &str) -> Vec<String>;
     fn resources(&self) -> Vec<Resource>;
@@ -65,6 +66,13 @@ impl<C: Catalogue> Registered<C> {
         let served = self.tools.iter().filter(|tool| self.toolsets.contains(&tool.toolset));
         served.filter(|tool| self.catalogue.lists(tool))
     }
+
+    fn find(&self, name: &str) -> Result<&Tool<C>> {
+        self.tools.iter().find(|tool| tool.name == name).ok_or_else(|| {
+            let nearest = names::quoted(names::nearest(name, self.listed().map(|tool| tool.name)));
+            Error::not_found(format!("Unknown tool: {name}. Nearest: {nearest}."))
+        })
+    }
 }
 
 impl<C: Catalogue> Registry for Registered<C> {
@@ -72,11 +80,12 @@ impl<C: Catalogue> Registry for Registered<C> {
         self.listed().map(|tool| tool.definition().clone()).collect()
     }
 
+    fn check_known(&self, name: &str) -> Result<()> {
+        self.find(name).map(drop)
+    }
+
     fn run(&self, call: &Call, name: &str, arguments: Value) -> Result<Reply> {
-        let Some(tool) = self.tools.iter().find(|tool| tool.name == name) else {
-            let nearest = names::quoted(names::nearest(name, self.listed().map(|tool| tool.name)));
-            return Err(Error::not_found(format!("Unknown tool: {name}. Nearest: {nearest}.")));
-        };
+        let tool = self.find(name)?;
         if !self.toolsets.contains(&tool.toolset) {
             let toolset = tool.toolset;
             return Err(Error::denied(format!(

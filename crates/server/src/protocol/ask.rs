@@ -15,7 +15,7 @@ use rmcp::model::{
 };
 use serde::Deserialize;
 
-use super::Context;
+use super::{Context, has_handshake};
 
 const PATIENCE: Duration = Duration::from_secs(600);
 const MOST_OPEN: usize = 1000;
@@ -83,7 +83,7 @@ impl<'a> Asker<'a> {
         let elicitation = context.client_capabilities().and_then(|it| it.elicitation);
         let way = if !elicitation.is_some_and(|it| it.supports_form()) {
             Way::ClientCannotAsk
-        } else if context.protocol_version().is_none_or(|version| version.has_initialize()) {
+        } else if has_handshake(context) {
             Way::Request
         } else {
             let call = questions.hasher.hash_one((&request.name, &request.arguments));

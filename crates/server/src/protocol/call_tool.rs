@@ -1,13 +1,13 @@
 //! Running a tool on a blocking thread, while this task speaks to the client for it.
 
-use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
-    ProgressNotificationParam,
-};
+use std::pin::pin;
+
+use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock};
 use tokio::sync::mpsc;
 
 use super::ask::Asker;
-use super::{Answer, Context, Handler};
+use super::progress::Progress;
+use super::{Answer, Context, Handler, has_handshake, protocol_error, signed};
 use crate::Call;
 use crate::call::Event;
 
@@ -19,34 +19,38 @@ pub(super) async fn answer(
     request: CallToolRequestParams,
     context: Context,
 ) -> Answer<CallToolResponse> {
+    // The replaced add-ons made this a tool error, which their clients still get.
+    if !has_handshake(&context) {
+        handler.server.registry.check_known(&request.name).map_err(protocol_error)?;
+    }
     let mut asker = Asker::new(&handler.questions, &request, &context);
+    let mut progress = Progress::new(&context);
     let (sender, mut events) = mpsc::unbounded_channel();
     let call = Call {
         client: client_name(&context),
         remote: handler.remote,
         cancelled: context.ct.clone(),
-        events: Some(sender),
+        // Ours keeps the channel open, whose closing would wake this thread just before the result.
+        events: Some(sender.clone()),
     };
     let arguments = request.arguments.unwrap_or_default().into();
-    let work = handler.blocking(move |server| server.call(&call, &request.name, arguments));
-
-    let mut reported = f64::NEG_INFINITY;
-    // The events end when the handler returns and drops its call.
-    while let Some(event) = events.recv().await {
-        match event {
-            Event::Progress { done, total, message } if done > reported => {
-                reported = done;
-                report(&context, done, total, message).await;
-            }
-            Event::Progress { .. } => {}
-            Event::Question { text, answer } => drop(answer.send(asker.ask(text).await)),
+    let mut work = pin!(handler.blocking(move |it| it.call(&call, &request.name, arguments)));
+    let outcome = loop {
+        tokio::select! {
+            biased;
+            Some(event) = events.recv() => match event {
+                Event::Progress { done, total, message } => progress.report(done, total, message).await,
+                Event::Question { text, answer } => drop(answer.send(asker.ask(text).await)),
+            },
+            outcome = &mut work => break outcome?,
         }
-    }
-    Ok(match (work.await?, asker.into_input_required()) {
-        (Ok(reply), _) => reply.into_result().into(),
-        (Err(_), Some(input_required)) => input_required.into(),
-        (Err(error), None) => CallToolResult::error(vec![ContentBlock::text(error.message)]).into(),
-    })
+    };
+    let result = match (outcome, asker.into_input_required()) {
+        (Ok(reply), _) => reply.into_result(),
+        (Err(_), Some(question)) => return Ok(signed!(handler, context, question).into()),
+        (Err(error), None) => CallToolResult::error(vec![ContentBlock::text(error.message)]),
+    };
+    Ok(signed!(handler, context, result).into())
 }
 
 fn client_name(context: &Context) -> String {
@@ -54,14 +58,5 @@ fn client_name(context: &Context) -> String {
     match context.client_info().filter(|client| *client != Default::default()) {
         Some(client) => client.name.chars().take(CLIENT_NAME_CHARS).collect(),
         None => "unnamed client".to_owned(),
-    }
-}
-
-async fn report(context: &Context, done: f64, total: Option<f64>, message: String) {
-    if let Some(token) = context.meta.get_progress_token() {
-        let mut progress = ProgressNotificationParam::new(token, done).with_message(message);
-        progress.total = total;
-        // A client that has gone needs no report.
-        context.ct.run_until_cancelled(context.peer.notify_progress(progress)).await;
     }
 }

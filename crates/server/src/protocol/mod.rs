@@ -2,6 +2,7 @@
 
 mod ask;
 mod call_tool;
+mod progress;
 
 use std::sync::Arc;
 
@@ -10,21 +11,42 @@ use futures::TryFutureExt;
 use rmcp::handler::server::common::reject_cursor;
 use rmcp::model::{
     self, CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult,
-    CompletionInfo, GetPromptRequestParams, GetPromptResponse, GetPromptResult, Implementation,
-    InitializeRequestParams, InitializeResult, ListPromptsResult, ListResourceTemplatesResult,
-    ListResourcesResult, ListToolsResult, PaginatedRequestParams, PromptMessage,
-    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ResourceContents, Role,
-    ServerCapabilities, ServerConfig,
+    CompletionInfo, CustomRequest, CustomResult, ErrorCode, GetPromptRequestParams,
+    GetPromptResponse, GetPromptResult, Implementation, InitializeRequestParams, InitializeResult,
+    ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult,
+    MetaObject, PaginatedRequestParams, PromptMessage, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, ResourceContents, Role, ServerCapabilities,
+    ServerConfig,
 };
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::json;
 
 use crate::{Prompt, Server};
 
 const APPS_EXTENSION: &str = "io.modelcontextprotocol/ui";
+const SERVER_INFO: &str = "io.modelcontextprotocol/serverInfo";
+/// The methods that cannot do without their parameters.
+const PARAMETERS: [(&str, &str); 5] = [
+    ("initialize", "protocolVersion, capabilities and clientInfo"),
+    ("tools/call", "a name, and an object as arguments"),
+    ("prompts/get", "a name, and an object as arguments"),
+    ("resources/read", "a uri"),
+    ("completion/complete", "a ref, and an argument with its name and value"),
+];
 
 type Context = rmcp::service::RequestContext<RoleServer>;
 type Page = Option<PaginatedRequestParams>;
 type Answer<T> = Result<T, ErrorData>;
+
+/// Names the server in a result, for a client that has had no handshake to learn that from.
+macro_rules! signed {
+    ($handler:expr, $context:expr, $result:expr) => {{
+        let mut result = $result;
+        result.meta = $handler.signature(&$context);
+        result
+    }};
+}
+use signed;
 
 #[derive(Clone)]
 pub(crate) struct Handler {
@@ -36,6 +58,15 @@ pub(crate) struct Handler {
 impl Handler {
     pub fn new(server: Server, remote: bool) -> Self {
         Self { server, remote, questions: Arc::default() }
+    }
+
+    fn identity(&self) -> Implementation {
+        Implementation::new(self.server.name, env!("CARGO_PKG_VERSION"))
+    }
+
+    fn signature(&self, context: &Context) -> Option<MetaObject> {
+        let entry = || (SERVER_INFO.to_owned(), json!(self.identity()));
+        (!has_handshake(context)).then(|| MetaObject([entry()].into_iter().collect()))
     }
 
     /// Starts the work at once.
@@ -59,7 +90,7 @@ impl ServerHandler for Handler {
             .build();
         capabilities.extensions = Some([(APPS_EXTENSION.into(), Default::default())].into());
         ServerConfig::new(capabilities)
-            .with_server_info(Implementation::new(self.server.name, env!("CARGO_PKG_VERSION")))
+            .with_server_info(self.identity())
             .with_instructions(self.server.instructions)
     }
 
@@ -81,9 +112,10 @@ impl ServerHandler for Handler {
         Ok(())
     }
 
-    async fn list_tools(&self, page: Page, _: Context) -> Answer<ListToolsResult> {
+    async fn list_tools(&self, page: Page, context: Context) -> Answer<ListToolsResult> {
         reject_cursor(page.as_ref())?;
-        self.blocking(|server| ListToolsResult::with_all_items(server.registry.list())).await
+        let tools = self.blocking(|server| server.registry.list()).await?;
+        Ok(signed!(self, context, ListToolsResult::with_all_items(tools)))
     }
 
     async fn call_tool(
@@ -94,17 +126,16 @@ impl ServerHandler for Handler {
         call_tool::answer(self, request, context).await
     }
 
-    async fn list_prompts(&self, page: Page, _: Context) -> Answer<ListPromptsResult> {
+    async fn list_prompts(&self, page: Page, context: Context) -> Answer<ListPromptsResult> {
         reject_cursor(page.as_ref())?;
-        Ok(ListPromptsResult::with_all_items(
-            (self.server.prompts)().iter().map(describe).collect(),
-        ))
+        let prompts = (self.server.prompts)().iter().map(describe).collect();
+        Ok(signed!(self, context, ListPromptsResult::with_all_items(prompts)))
     }
 
     async fn get_prompt(
         &self,
         request: GetPromptRequestParams,
-        _: Context,
+        context: Context,
     ) -> Answer<GetPromptResponse> {
         let prompts = (self.server.prompts)();
         let unknown =
@@ -112,56 +143,78 @@ impl ServerHandler for Handler {
         let prompt = prompts.iter().find(|prompt| prompt.name == request.name).ok_or_else(unknown);
         let text = prompt.and_then(|prompt| prompt.fill(request.arguments.unwrap_or_default()));
         let message = PromptMessage::new_text(Role::User, text.map_err(protocol_error)?);
-        Ok(GetPromptResult::new(vec![message]).into())
+        Ok(signed!(self, context, GetPromptResult::new(vec![message])).into())
     }
 
-    async fn complete(&self, request: CompleteRequestParams, _: Context) -> Answer<CompleteResult> {
+    async fn complete(
+        &self,
+        request: CompleteRequestParams,
+        context: Context,
+    ) -> Answer<CompleteResult> {
         let typed = names::fold(&request.argument.value);
         let choices = self.blocking(move |it| it.registry.choices(&request.argument.name)).await?;
         let mut matching = choices.into_iter().filter(|it| names::fold(it).contains(&typed));
         let mut completion = CompletionInfo::default();
         completion.values = matching.by_ref().take(CompletionInfo::MAX_VALUES).collect();
         completion.has_more = Some(matching.next().is_some());
-        Ok(CompleteResult::new(completion))
+        Ok(signed!(self, context, CompleteResult::new(completion)))
     }
 
-    async fn list_resources(&self, page: Page, _: Context) -> Answer<ListResourcesResult> {
+    async fn list_resources(&self, page: Page, context: Context) -> Answer<ListResourcesResult> {
         reject_cursor(page.as_ref())?;
         let resources = self.blocking(|server| server.registry.resources()).await?;
         let listed = resources.into_iter().map(|it| {
             let resource = model::Resource::new(it.uri, it.name);
             resource.with_description(it.description).with_mime_type(it.mime)
         });
-        Ok(ListResourcesResult::with_all_items(listed.collect()))
+        Ok(signed!(self, context, ListResourcesResult::with_all_items(listed.collect())))
     }
 
     async fn list_resource_templates(
         &self,
         page: Page,
-        _: Context,
+        context: Context,
     ) -> Answer<ListResourceTemplatesResult> {
         reject_cursor(page.as_ref())?;
         let listed = (self.server.resource_templates)().into_iter().map(|it| {
             let template = model::ResourceTemplate::new(it.uri, it.name);
             template.with_description(it.description).with_mime_type(it.mime)
         });
-        Ok(ListResourceTemplatesResult::with_all_items(listed.collect()))
+        Ok(signed!(self, context, ListResourceTemplatesResult::with_all_items(listed.collect())))
     }
 
     async fn read_resource(
         &self,
         request: ReadResourceRequestParams,
-        _: Context,
+        context: Context,
     ) -> Answer<ReadResourceResponse> {
         let uri = request.uri.clone();
         let read = self.blocking(move |server| server.registry.read_resource(&uri)).await?;
         let read = read.map_err(|error| ErrorData {
-            data: Some(serde_json::json!({"uri": request.uri})),
+            data: Some(json!({"uri": request.uri})),
             ..protocol_error(error)
         })?;
         let contents = ResourceContents::text(read.text, request.uri).with_mime_type(read.mime);
-        Ok(ReadResourceResult::new(vec![contents]).into())
+        Ok(signed!(self, context, ReadResourceResult::new(vec![contents])).into())
     }
+
+    /// rmcp also sends here a method that it knows, if the parameters do not fit.
+    async fn on_custom_request(&self, request: CustomRequest, _: Context) -> Answer<CustomResult> {
+        let method = request.method;
+        Err(match PARAMETERS.iter().find(|(known, _)| *known == method) {
+            Some((_, needs)) => ErrorData::invalid_params(format!("{method} needs {needs}."), None),
+            None => ErrorData::new(
+                ErrorCode::METHOD_NOT_FOUND,
+                format!("Unknown method: {method}"),
+                None,
+            ),
+        })
+    }
+}
+
+/// Whether the request follows a revision before 2026-07-28.
+fn has_handshake(context: &Context) -> bool {
+    context.protocol_version().is_none_or(|version| version.has_initialize())
 }
 
 fn describe(prompt: &Prompt) -> model::Prompt {

@@ -7,14 +7,15 @@ use std::io::{self, BufRead, Read, Write};
 use std::thread;
 
 use cardwright_core::{Context, Result};
+use rmcp::RoleServer;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::service::serve_directly;
 use rmcp::transport::Transport;
-use rmcp::{ErrorData, RoleServer};
 use serde::Serialize;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use super::{Envelope, MESSAGE_BYTES, parse, refusal, runtime, too_large};
+use super::message::{Envelope, MESSAGE_BYTES, invalid, parse, split, too_large};
+use super::runtime;
 use crate::Server;
 use crate::protocol::Handler;
 
@@ -70,11 +71,14 @@ fn read_messages(
             let mut whole = io::BufReader::new(line.chain(RestOfLine { input, ended: false }));
             let Envelope { id, .. } = serde_json::from_reader(&mut whole).unwrap_or_default();
             io::copy(&mut whole, &mut io::sink())?;
-            write_line(&refusal(id, ErrorData::invalid_request(too_large(), None)))?;
+            write_line(&invalid(id, too_large()))?;
         } else if !line.trim_ascii().is_empty() {
-            match parse(&line) {
-                Ok(message) => messages.send(message).map_err(io::Error::other)?,
-                Err(refusal) => write_line(&refusal)?,
+            let parts = split(&line).or_else(|refusal| write_line(&refusal).map(|()| vec![]))?;
+            for part in parts {
+                match parse(part) {
+                    Ok(message) => messages.send(message).map_err(io::Error::other)?,
+                    Err(refusal) => write_line(&refusal)?,
+                }
             }
         }
     }

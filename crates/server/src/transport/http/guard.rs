@@ -15,7 +15,7 @@ use subtle::ConstantTimeEq;
 
 use super::peer::Peer;
 use super::{HEALTH_PATH, refuse};
-use crate::transport::{MESSAGE_BYTES, too_large};
+use crate::transport::message::{MESSAGE_BYTES, too_large};
 
 /// Headers by which a proxy admits that it is one.
 const FORWARDING: [&str; 4] = ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip"];
@@ -47,7 +47,7 @@ pub(super) async fn admit(
     next: Next,
 ) -> Response {
     let (head, body) = request.into_parts();
-    if let Some(reason) = guard.objection(&head.headers, peer) {
+    if let Some(reason) = guard.objection(&head.headers, &peer) {
         return refuse(StatusCode::FORBIDDEN, reason);
     }
     if head.uri.path() == HEALTH_PATH {
@@ -74,15 +74,17 @@ impl Guard {
         Ok(Self { address, access })
     }
 
-    fn objection(&self, headers: &HeaderMap, peer: Peer) -> Option<&'static str> {
+    fn objection(&self, headers: &HeaderMap, peer: &Peer) -> Option<&'static str> {
         let host = headers.get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
         let Some(host) = host.filter(|host| self.answers_to(host.host())) else {
             return Some("This Host is not allowed. Start Cardwright with --allow-host to use it.");
         };
-        let is_own = |origin: &[u8]| Uri::try_from(origin).is_ok_and(|it| self.is_own(&it, &host));
-        // A page that loads /sse as a picture sends no Origin.
+        // Cards' scripts come from another loopback port, and another user can serve a page from
+        // our port at another loopback address.
+        let is_own = |it: &[u8]| Uri::try_from(it).is_ok_and(|it| it.authority() == Some(&host));
+        // A page that loads /sse as a picture or in a frame sends no Origin.
         let is_embedded = headers.get("sec-fetch-site").is_some_and(|site| site != "none")
-            && headers.get("sec-fetch-mode").is_some_and(|mode| mode == "no-cors");
+            && headers.get("sec-fetch-mode").is_some_and(|mode| mode != "cors");
         if is_embedded || !headers.get_all(ORIGIN).iter().all(|origin| is_own(origin.as_bytes())) {
             return Some("Web pages may not call this server.");
         }
@@ -90,8 +92,13 @@ impl Guard {
             None
         } else if FORWARDING.iter().any(|name| headers.contains_key(*name)) {
             Some("A proxy or tunnel needs a token. Start Cardwright with --allow-host.")
+        } else if peer.is_this_user() {
+            None
         } else {
-            peer.is_stranger.then_some("This server belongs to another user of this computer.")
+            Some(
+                "This server answers only the user who runs it, and the system does not attribute \
+                 this connection to them. They can set CARDWRIGHT_TOKEN to let others in.",
+            )
         }
     }
 
@@ -100,16 +107,6 @@ impl Guard {
         is_loopback(host)
             || self.access.allowed_hosts.iter().any(|allowed| allowed.eq_ignore_ascii_case(host))
             || (!self.address.ip().is_loopback() && ip_address(host).is_some())
-    }
-
-    /// Cards run their scripts from another loopback port, so the port must match too.
-    fn is_own(&self, origin: &Uri, host: &Authority) -> bool {
-        match origin.authority() {
-            Some(origin) if is_loopback(origin.host()) => {
-                origin.port_u16().unwrap_or(80) == self.address.port()
-            }
-            origin => origin == Some(host),
-        }
     }
 
     fn has_token(&self, headers: &HeaderMap) -> bool {

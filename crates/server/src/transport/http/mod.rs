@@ -2,6 +2,7 @@
 
 mod guard;
 mod peer;
+mod sessions;
 mod sse;
 mod streamable;
 
@@ -14,17 +15,18 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router, middleware};
 use cardwright_core::{Context, Result};
-use rmcp::ErrorData;
 use serde_json::json;
 
 pub use self::guard::Access;
 use self::guard::Guard;
 use self::peer::Peer;
-use super::{refusal, runtime};
+use super::{message, runtime};
 use crate::Server;
 use crate::protocol::Handler;
 
 const HEALTH_PATH: &str = "/health";
+/// Otherwise nginx holds a stream's events back.
+const UNBUFFERED: [(&str, &str); 1] = [("x-accel-buffering", "no")];
 
 impl Server {
     /// Serves until the process ends.
@@ -55,6 +57,6 @@ impl Server {
     }
 }
 
-fn refuse(status: StatusCode, message: impl Into<String>) -> Response {
-    (status, Json(refusal(None, ErrorData::invalid_request(message.into(), None)))).into_response()
+fn refuse(status: StatusCode, reason: impl Into<String>) -> Response {
+    (status, Json(message::invalid(None, reason))).into_response()
 }

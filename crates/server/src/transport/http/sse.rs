@@ -19,9 +19,9 @@ use rmcp::service::{RunningService, serve_directly};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::refuse;
+use super::{UNBUFFERED, refuse};
 use crate::protocol::Handler;
-use crate::transport::parse;
+use crate::transport::message::{parse, split};
 
 const QUEUED_MESSAGES: usize = 32;
 const SESSION_ID_LENGTH: usize = 26;
@@ -74,7 +74,7 @@ async fn open(State(sessions): State<Arc<Sessions>>) -> Response {
         Event::default().event("message").json_data(message)
     });
     let events = stream::iter([Ok(endpoint)]).chain(messages);
-    Sse::new(events).keep_alive(KeepAlive::default()).into_response()
+    (UNBUFFERED, Sse::new(events).keep_alive(KeepAlive::default())).into_response()
 }
 
 #[derive(Deserialize)]
@@ -88,13 +88,13 @@ async fn deliver(
     Query(address): Query<Address>,
     body: Bytes,
 ) -> Response {
-    let message = match parse(&body) {
-        Ok(message) => message,
+    let messages: Vec<_> = match split(&body).and_then(|all| all.into_iter().map(parse).collect()) {
+        Ok(messages) => messages,
         Err(refusal) => return (StatusCode::BAD_REQUEST, Json(refusal)).into_response(),
     };
     let inbox = sessions.inboxes().get(&address.session_id).cloned();
     if let Some(mut inbox) = inbox
-        && inbox.send(message).await.is_ok()
+        && inbox.send_all(&mut stream::iter(messages).map(Ok)).await.is_ok()
     {
         return (StatusCode::ACCEPTED, Json(json!({"status": "accepted"}))).into_response();
     }
