@@ -22,25 +22,27 @@ pub trait Row: DeserializeOwned + Send + Sync + 'static {
 }
 
 /// Hands over every row, in pieces, in the order of their ids.
-pub fn scan_rows<R: Row>(lease: &Lease, take: impl FnMut(Vec<R>)) -> Result<()> {
+pub fn scan_rows<R: Row>(lease: &Lease, take: impl FnMut(Vec<R>) + Send) -> Result<()> {
     scan_rows_after(lease, i64::MIN, take)
 }
 
 fn scan_rows_after<R: Row>(
     lease: &Lease,
-    mut last: i64,
-    mut take: impl FnMut(Vec<R>),
+    start: i64,
+    mut take: impl FnMut(Vec<R>) + Send,
 ) -> Result<()> {
     let sql = format!("{} where id > ? order by id limit {ROWS_AT_ONCE}", R::SELECT);
-    loop {
-        let rows: Vec<R> = lease.query(&sql, &[json!(last)])?;
-        let more = rows.last().filter(|_| rows.len() == ROWS_AT_ONCE).map(Row::id);
-        take(rows);
-        match more {
-            Some(id) => last = id,
-            None => return Ok(()),
-        }
+    let after = |id: i64| lease.query::<R>(&sql, &[json!(id)]);
+    let mut rows = after(start)?;
+    while let Some(last) = rows.get(ROWS_AT_ONCE - 1).map(Row::id) {
+        // One piece is taken in while Anki reads the next.
+        rows = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| take(rows));
+            after(last)
+        })?;
     }
+    take(rows);
+    Ok(())
 }
 
 /// Those of the changed rows that still exist, in the order of their ids.

@@ -151,13 +151,13 @@ impl<C> Haystack<C> {
     }
 }
 
-fn folded<C: Column>(rows: Vec<Text<C>>) -> Vec<Folded<String>> {
+fn folded<C>(rows: Vec<Text<C>>) -> Vec<Folded<String>> {
     let fold = |Text(id, text, _): Text<C>| Folded {
         id,
         text: caseless(&text),
         is_faithful: folds_as_ascii(&text),
     };
-    rows.into_par_iter().with_min_len(NOTES_PER_BALE).map(fold).collect()
+    rows.into_iter().map(fold).collect()
 }
 
 fn pack_all<'a>(notes: impl Iterator<Item = Folded<&'a str>>) -> Vec<Bale> {
