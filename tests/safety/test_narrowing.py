@@ -123,7 +123,7 @@ def test_searches_agree_with_anki(new_collection, connect, sync_server, seed):
         change()
         answers = {}
         texts = [make(rng) for make in [query, plain_query] * 100]
-        for text in [*texts, "changed", "tag:changed", "cell"]:
+        for text in [*texts, "", "is:review deck:*", "changed", "tag:changed", "cell"]:
             reply = client.call_tool("search_notes", {"query": text, "limit": 500, "plain": True})
             answers[text] = reply.is_error or [n["id"] for n in json.loads(reply.content[0].text)]
         with collection.open() as col:
@@ -135,3 +135,16 @@ def test_searches_agree_with_anki(new_collection, connect, sync_server, seed):
                 assert answer == expected, text
                 narrow += expected is not True and 0 < len(expected) < 60
     assert narrow > 80
+
+
+def test_searches_agree_with_anki_on_a_damaged_collection(collection, client):
+    with collection.open() as col:
+        _, *halves = (add_note(col, f"cell {number}").id for number in range(3))
+        col.db.execute("delete from notes where id = ?", halves[0])
+        col.db.execute("delete from cards where nid = ?", halves[1])
+        texts = ["cell", "", "cell", "deck:Default", "is:new", "cell deck:Default"]
+        expected = [len(col.find_notes(text)) for text in texts]
+    assert [
+        client.call("search_notes", query=it, count_only=True)["total"] for it in texts
+    ] == expected
+    assert expected == [2, 2, 2, 1, 1, 1]

@@ -135,6 +135,10 @@ impl<C> Haystack<C> {
         self.0.iter().map(|bale| bale.ids.len()).sum()
     }
 
+    pub fn ids(&self) -> impl Iterator<Item = NoteId> {
+        self.0.iter().flat_map(|bale| bale.ids.iter().copied())
+    }
+
     /// What `judge` makes of each note that has this caseless, non-empty needle, and perhaps of a
     /// few more. It is given the caseless text, and whether that is faithful.
     pub fn find<T: Send>(

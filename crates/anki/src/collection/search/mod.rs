@@ -1,5 +1,6 @@
 //! Searching. The rules filter the ids that a search gives, so no search string can get past them.
 
+mod candidates;
 mod explain;
 mod haystack;
 mod narrow;
@@ -14,27 +15,27 @@ use serde_json::json;
 pub use tags::TagTable;
 pub use terms::exact_term;
 
-use self::narrow::Candidates;
+use self::terms::Shape;
 use super::mirror::CardTable;
 use super::{CardId, NoteId, Readable, Session};
 
 impl Session<'_> {
     pub fn search_notes(&self, query: &str) -> Result<Readable<NoteId>> {
         let visibility = self.visibility()?;
-        let mut ids: Vec<NoteId> = if visibility.has_partly_trashed {
-            let (found, cards) = (self.search_cards(query)?, self.mirrored::<CardTable>()?);
-            found.iter().filter_map(|id| Some(cards.by_id(id.0)?.note_id)).collect()
-        } else {
-            self.matching_notes(query)?
+        let mut ids = match visibility.has_partly_trashed {
+            true => self.notes_of(&self.search_cards(query)?)?,
+            false => self.matching_notes(query)?,
         };
         ids.retain(|&id| visibility.shows_note(id));
-        ids.sort_unstable();
+        ids.sort();
         ids.dedup();
         Ok(Readable(ids))
     }
 
     pub fn search_cards(&self, query: &str) -> Result<Readable<CardId>> {
-        let confined = self.candidates(query)?.and_then(|notes| notes.confine(query));
+        let shape = self.prepare_search(query)?;
+        let term = self.narrow(query, &shape)?.and_then(|notes| notes.term());
+        let confined = term.map(|term| both(&term, query)).transpose()?;
         let mut ids: Vec<CardId> =
             self.ask_anki("SearchCards", confined.as_deref().unwrap_or(query))?;
         let visibility = self.visibility()?;
@@ -47,23 +48,38 @@ impl Session<'_> {
         Ok(Readable(ids))
     }
 
+    /// Hidden ones included, in no order, and perhaps twice.
     fn matching_notes(&self, query: &str) -> Result<Vec<NoteId>> {
-        let Some(mut candidates) = self.candidates(query)? else {
+        let shape = self.prepare_search(query)?;
+        let Some(mut candidates) = self.narrow(query, &shape)? else {
             return self.ask_anki("SearchNotes", query);
         };
-        let mut ids = candidates.take_sure();
-        let confined = candidates.confine(query);
-        ids.extend(self.ask_anki::<NoteId>("SearchNotes", confined.as_deref().unwrap_or(query))?);
-        Ok(ids)
+        let sure = candidates.take_sure();
+        let others = match candidates.term() {
+            Some(term) => self.ask_anki("SearchNotes", &both(&term, query)?)?,
+            // Anki would look up the note of each card, which costs more than the search.
+            None if shape.requires_a_card() => {
+                let mut notes = self.notes_of(&self.ask_anki("SearchCards", query)?)?;
+                notes.retain(|&id| candidates.contains(id));
+                notes
+            }
+            None => self.ask_anki("SearchNotes", query)?,
+        };
+        Ok([sure, others].concat())
     }
 
-    fn candidates(&self, query: &str) -> Result<Option<Candidates>> {
+    fn prepare_search(&self, query: &str) -> Result<Shape> {
         self.policy.check_read()?;
         // Searches by state or date have a colon, and need yesterday's cards unburied.
         if query.contains(':') {
             self.today()?;
         }
-        self.narrow(query, &terms::shape(query)?)
+        terms::shape(query)
+    }
+
+    fn notes_of(&self, ids: &[CardId]) -> Result<Vec<NoteId>> {
+        let cards = self.mirrored::<CardTable>()?;
+        Ok(ids.iter().filter_map(|id| Some(cards.by_id(id.0)?.note_id)).collect())
     }
 
     fn ask_anki<Id: DeserializeOwned>(&self, method: &str, query: &str) -> Result<Vec<Id>> {

@@ -54,6 +54,18 @@ pub struct Shape {
     pub is_balanced: bool,
 }
 
+impl Shape {
+    /// Whether a note matches only by one of its cards.
+    pub fn requires_a_card(&self) -> bool {
+        const OF_CARDS: [&str; 8] =
+            ["added", "deck", "flag", "introduced", "is", "preset", "prop", "rated"];
+        self.required
+            .iter()
+            .filter_map(|term| term.key.as_deref())
+            .any(|key| OF_CARDS.contains(&key))
+    }
+}
+
 pub fn shape(query: &str) -> Result<Shape> {
     if query.len() > MOST_BYTES {
         return Err(too_big(format_args!("is longer than {MOST_BYTES} bytes")));
