@@ -2,6 +2,7 @@ import csv
 from pathlib import Path
 
 import pytest
+from anki.collection import ImportCsvRequest
 
 from support.collection import add_note, shared_deck
 
@@ -48,6 +49,29 @@ def test_every_way_of_saving_a_table_gives_the_same_notes(client, table):
     assert client.call("import_file", path=wide)["imported"] == 1
 
 
+def test_a_file_for_anki_is_read_as_anki_reads_it(client, collection, new_collection, table):
+    with collection.open() as col:
+        deck, note_type = col.decks.id("By id"), col.models.id_for_name("Basic (and reversed card)")
+    for text in [
+        "#separator:Colon\n#match scope:notetype\n#deck:Default\none:1, 2",
+        "\ufeff# A comment\n#html:FALSE\n#separator:Space\n#deck:Default\n<b>two</b> 2\n# a b",
+        f"#separator:;\n#deck:{deck}\n#notetype:{note_type}\n#tags column:3;;\nthree;3;a,b c",
+        '#separator:pipe\n#deck:Default\n#columns:"Back"|Front\n4|four\n"#5"|five',
+    ]:
+        path, twin = table(text, "notes.txt"), new_collection(copy_of=collection.path)
+        with twin.open() as col:
+            metadata = col.get_csv_metadata(path, None)
+            col.import_csv(ImportCsvRequest(path=path, metadata=metadata))
+        assert client.call("import_file", path=path)["errors"] == []
+        assert notes_of(collection) == notes_of(twin) != [], text
+
+
+def notes_of(collection):
+    with collection.open() as col:
+        notes = [col.get_note(id) for id in sorted(col.find_notes(""))]
+        return [(note.mid, note.fields, note.tags, note.cards()[0].did) for note in notes]
+
+
 def test_an_import_previews_and_changes_nothing_that_is_there(client, collection, table):
     kept = collection.add_note("one", "mine")
     collection.add_note("two", "2")
@@ -82,6 +106,7 @@ def test_what_cannot_be_read_surely_is_refused(client, table, tmp_path):
         (table("Front,Back\ncafé,b", "b.csv", "cp1252"), {}, "UTF-8"),
         (table('Front,Back\na,"b\nc,d', "c.csv"), {}, "Line 2"),
         (table("", "d.csv"), {}, "no rows"),
+        (table("", "d.csv"), {"header": True}, "no rows"),
         (table("a,b", "e.txt"), {}, "Only .apkg"),
         (table("a,b", ".ssh/f.csv"), {}, "hidden"),
         (table("a,b", "g.apkg"), {}, "not a whole Anki package"),

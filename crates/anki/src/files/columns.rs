@@ -59,17 +59,15 @@ impl Columns {
     ) -> Self {
         let header = match has_header {
             Some(false) => None,
-            None if table.directives.contains_key("html") => None,
+            None if table.directives.get("html").is_some() => None,
             _ => header_row(&table.rows, fields, mapping).or_else(|| {
                 let is_wide = |row: &Row| row.cells.len() > 1;
                 has_header
+                    .filter(|_| !table.rows.is_empty())
                     .map(|_| table.rows.iter().take(TITLE_ROWS).position(is_wide).unwrap_or(0))
             }),
         };
-        let declared = table
-            .directives
-            .get("columns")
-            .map(|line| line.split(['\t', ',', ';', '|']).map(str::to_owned).collect());
+        let declared = table.declared_columns.clone();
         let headers: Option<Vec<String>> =
             declared.or_else(|| Some(table.rows.get(header?)?.cells.clone()));
         let width = table.rows.iter().map(|row| row.cells.len()).max().unwrap_or(0);
@@ -83,7 +81,7 @@ impl Columns {
             .map(|index| {
                 let is_declared = |kind: &&str| {
                     let number = table.directives.get(&format!("{kind} column"));
-                    number.is_some_and(|number| number.trim().parse() == Ok(index + 1))
+                    number.is_some_and(|number| number.parse() == Ok(index + 1))
                 };
                 let is_empty = || {
                     table

@@ -27,8 +27,6 @@ pub const IMPORT_FILE: Declaration = Declaration::new(
     Ok(())
 });
 
-const LARGEST_TABLE_BYTES: u64 = 100_000_000;
-
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Input {
     path: String,
@@ -56,14 +54,11 @@ fn import_file(anki: &Anki, call: &Call, mut input: Input) -> Result<Reply> {
     }
     let data_folder = anki.collection.engine.location()?.data_folder();
     let path = paths::readable(call.is_remote(), &input.path, &own_folders(&data_folder))?;
-    let is_ankis_text = || paths::read_start(&path, 11).is_ok_and(|start| start == b"#separator:");
+    let is_ankis_text = || paths::read_start(&path, 1_000).is_ok_and(|it| table::is_ankis(&it));
     let (session, mut plan) = match paths::extension(&path).as_str() {
         "apkg" => import_package::plan(anki, &path, &data_folder, &input)?,
         ending if matches!(ending, "csv" | "tsv") || (ending == "txt" && is_ankis_text()) => {
-            let bytes = paths::read_start(&path, LARGEST_TABLE_BYTES + 1)?;
-            if bytes.len() as u64 > LARGEST_TABLE_BYTES {
-                return Err(Error::invalid("The file is over 100 MB. Split it."));
-            }
+            let bytes = paths::read_start(&path, table::LARGEST_BYTES as u64 + 1)?;
             let table = table::read(&bytes, input.separator)?;
             let session = anki.collection.session()?;
             let name = path.file_stem().unwrap_or_default().to_string_lossy();

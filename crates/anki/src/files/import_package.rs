@@ -41,6 +41,7 @@ pub fn plan<'a>(
             "A package brings its own note types. Leave out model_name and columns.",
         ));
     }
+    super::archive::check_size(path)?;
     anki.collection.session()?.require_current_scheduler()?;
     let drafts = data_folder.join("imports");
     let with_scheduling = input.scheduling.unwrap_or(true);

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
 use super::columns::{Columns, Role};
+use super::directives::Directives;
 use super::import::Input;
 use super::table::{Row, Table};
 use crate::collection::plan::{NewNote, Plan, Step};
@@ -17,8 +18,6 @@ use crate::content::comparable;
 use crate::content::stored::Layouts;
 use crate::notes::{Draft, Duplicates, Likeness};
 
-const MOST_ROWS: usize = 200_000;
-const MOST_COLUMNS: usize = 500;
 const MOST_REPORTED: usize = 20;
 
 struct Reader<'a> {
@@ -27,6 +26,7 @@ struct Reader<'a> {
     table: &'a Table,
     input: &'a Input,
     columns: Columns,
+    note_type_column: Option<usize>,
     mapping: Vec<(String, String)>,
     /// By the name that the caller or the file gave, which is empty if neither did.
     readings: FxHashMap<&'a str, Reading<'a>>,
@@ -47,11 +47,6 @@ struct Line<'a> {
 }
 
 pub fn plan(session: &Session, table: &Table, file_name: &str, input: &Input) -> Result<Plan> {
-    if table.rows.len() > MOST_ROWS || table.rows.iter().any(|row| row.cells.len() > MOST_COLUMNS) {
-        return Err(Error::invalid(
-            "A file can have at most 200,000 rows and 500 columns. Split it.",
-        ));
-    }
     let types = session.note_types()?;
     let mapping: Vec<_> = input.columns.clone().into_iter().flatten().collect();
     let all_fields: Vec<&str> = types.0.iter().flat_map(field_names).collect();
@@ -61,7 +56,7 @@ pub fn plan(session: &Session, table: &Table, file_name: &str, input: &Input) ->
         return Err(Error::invalid("The file has no rows of notes."));
     };
     let mut plan = Plan::new("");
-    if !columns.has_header && input.header.is_none() && table.directives.is_empty() {
+    if !columns.has_header && input.header.is_none() && !table.directives.are_ankis {
         let row = shorten(&first.cells.join(" | "), 80).into_owned();
         plan.notice(format!(
             "The first row was taken for a note: {row}. If it is a header, pass header: true."
@@ -70,7 +65,13 @@ pub fn plan(session: &Session, table: &Table, file_name: &str, input: &Input) ->
         plan.notice(format!("Skipped {} above the header.", counted(above.len() - 1, "row")));
     }
 
+    if !table.comments.is_empty() {
+        let lines = some_of(&table.comments);
+        plan.notice(format!("As in Anki, lines that start with # were skipped: {lines}."));
+    }
+
     let mut reader = Reader {
+        note_type_column: columns.note_type_column(),
         session,
         types: &types,
         table,
@@ -94,9 +95,14 @@ pub fn plan(session: &Session, table: &Table, file_name: &str, input: &Input) ->
     }
     plan.answer(reader.describe());
     note_blank_backs(session, &mut plan, &lines)?;
-    let usual_deck = table.directives.get("deck").map_or(file_name, String::as_str);
-    add(session, &mut plan, lines, |deck| {
-        input.deck_name.as_deref().or(deck).unwrap_or(usual_deck)
+    let (usual_deck, decks) = (table.directives.get("deck"), session.decks()?);
+    add(session, &mut plan, lines, |deck| match (&input.deck_name, deck.or(usual_deck)) {
+        (Some(wanted), _) => wanted,
+        (None, Some(given)) => {
+            let by_id = anki_id(table, given).and_then(|id| decks.get(DeckId(id)));
+            by_id.filter(|deck| deck.is_visible()).map_or(given, |deck| &deck.name)
+        }
+        (None, None) => file_name,
     })?;
     if errors.len() > MOST_REPORTED {
         let more = errors.drain(MOST_REPORTED..).count();
@@ -122,6 +128,11 @@ fn note_blank_backs(session: &Session, plan: &mut Plan, lines: &[Line]) -> Resul
     Ok(())
 }
 
+/// A file for Anki may name decks and note types by their ids.
+fn anki_id(table: &Table, name: &str) -> Option<i64> {
+    name.parse().ok().filter(|_| table.directives.are_ankis)
+}
+
 /// Files that were joined repeat their header.
 fn repeats(header: Option<&Row>, row: &Row) -> bool {
     header.is_some_and(|header| header.cells == row.cells)
@@ -134,15 +145,16 @@ fn field_names(note_type: &NoteType) -> Vec<&str> {
 impl<'a> Reader<'a> {
     /// Settles how a row is read, or refuses the whole file rather than drop one of its columns.
     fn prepare(&mut self, row: &'a Row) -> Result<&'a str> {
-        let in_row = self.columns.note_type_column().and_then(|index| row.cells.get(index));
-        let given =
-            self.input.model_name.as_ref().or(in_row).or(self.table.directives.get("notetype"));
-        let name = given.map_or("", String::as_str);
+        let in_row = self.note_type_column.and_then(|index| row.cells.get(index));
+        let given = self.input.model_name.as_ref().or(in_row).map(String::as_str);
+        let name = given.or(self.table.directives.get("notetype")).unwrap_or_default();
         if !self.readings.contains_key(name) {
-            let note_type = if name.is_empty() {
-                self.likeliest_type()?
-            } else {
-                self.types.find(&self.session.lease, name)?
+            let by_id =
+                anki_id(self.table, name).and_then(|id| self.types.get(NoteTypeId(id)).ok());
+            let note_type = match by_id {
+                Some(found) => found,
+                None if name.is_empty() => self.likeliest_type()?,
+                None => self.types.find(&self.session.lease, name)?,
             };
             self.session.policy.check_note_type(&note_type.name)?;
             let roles = self.columns.roles(&field_names(note_type), &self.mapping)?;
@@ -191,14 +203,9 @@ impl<'a> Reader<'a> {
                 roles.len()
             )));
         }
-        let is_plain = self.table.directives.get("html").is_some_and(|html| html.trim() == "false");
-        let mut tags: Vec<String> = self
-            .table
-            .directives
-            .get("tags")
-            .into_iter()
-            .flat_map(|tags| split_tags(tags))
-            .collect();
+        let directives = &self.table.directives;
+        let is_plain = directives.get("html").is_some_and(|it| it.eq_ignore_ascii_case("false"));
+        let mut tags = split_tags(directives.get("tags").unwrap_or_default(), directives);
         let (mut fields, mut deck) = (BTreeMap::<&str, String>::new(), None);
         for (role, cell) in roles.iter().zip(&row.cells).filter(|(_, cell)| !cell.is_empty()) {
             match role {
@@ -207,7 +214,7 @@ impl<'a> Reader<'a> {
                     let cell = if is_plain { escape(cell) } else { cell.into() };
                     text.extend([if text.is_empty() { "" } else { "<br>" }, &cell]);
                 }
-                Some(Role::Tags) => tags.extend(split_tags(cell)),
+                Some(Role::Tags) => tags.extend(split_tags(cell, directives)),
                 Some(Role::Deck) => deck = Some(cell.as_str()),
                 _ => {}
             }
@@ -244,12 +251,12 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Anki puts spaces between tags, and people commas.
-fn split_tags(cell: &str) -> Vec<String> {
-    let has_commas = cell.contains([',', ';']);
+/// People put commas between tags. Anki puts spaces, and lets a tag hold commas.
+fn split_tags(cell: &str, directives: &Directives) -> Vec<String> {
+    let has_commas = cell.contains([',', ';']) && directives.get("tags column").is_none();
     let tags =
         cell.split(|c: char| if has_commas { matches!(c, ',' | ';') } else { c.is_whitespace() });
-    tags.map(str::to_owned).collect()
+    tags.filter(|tag| !tag.is_empty()).map(str::to_owned).collect()
 }
 
 fn add<'a>(

@@ -1,6 +1,8 @@
 //! Importing and exporting.
 
+mod archive;
 mod columns;
+mod directives;
 mod export;
 mod export_package;
 mod import;

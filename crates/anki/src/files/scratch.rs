@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use cardwright_core::system::create_private_folder;
-use cardwright_core::{Context, Error, Result};
+use cardwright_core::{Context, Result};
 use cardwright_engine::{Engine, Lease};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -38,12 +38,8 @@ impl Scratch {
         // Anki would add a + to the name of an incoming type that a stock one has.
         lease.execute("update notetypes set name = id", &[])?;
         let request = Package::request(package, with_scheduling);
-        lease.call::<()>("ImportAnkiPackage", request).map_err(|error| {
-            Error::invalid(format!(
-                "The file is not a whole Anki package. Download or export it again. Anki says: \
-                 {error}"
-            ))
-        })?;
+        let imported = lease.call::<()>("ImportAnkiPackage", request);
+        imported.map_err(|error| error.about("Anki could not open the package"))?;
         for (deck,) in lease.query::<(DeckId,)>("select distinct did from cards where odid", &[])? {
             lease.call::<()>("EmptyFilteredDeck", json!({"did": deck}))?;
         }

@@ -1,13 +1,21 @@
 //! Reads and writes CSV and TSV as spreadsheets, Anki and people save them.
 
+use cardwright_core::text::shorten;
 use cardwright_core::{Context, Error, Result};
-use csv::{QuoteStyle, ReaderBuilder, WriterBuilder};
+use csv::{QuoteStyle, ReaderBuilder, StringRecord, WriterBuilder};
 use regex::Regex;
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::directives::Directives;
+
+pub const LARGEST_BYTES: usize = 100_000_000;
+const MOST_ROWS: usize = 200_000;
+const MOST_COLUMNS: usize = 500;
+const MOST_CELLS: usize = 10_000_000;
 const ROWS_SAMPLED: usize = 200;
+const BYTES_SAMPLED: usize = 1_000_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -20,22 +28,36 @@ pub enum Separator {
     Semicolon,
     #[serde(alias = "|")]
     Pipe,
+    /// These two are Anki's too, but are never guessed.
+    #[serde(alias = ":")]
+    Colon,
+    #[serde(alias = " ")]
+    Space,
 }
 
 impl Separator {
     fn byte(self) -> u8 {
-        b"\t,;|"[self as usize]
+        b"\t,;|: "[self as usize]
     }
 
-    fn named(name: &str) -> Option<Self> {
-        serde_json::from_value(name.trim_matches(' ').to_lowercase().into()).ok()
+    fn named(name: &str) -> Result<Self> {
+        serde_json::from_value(name.to_lowercase().into()).map_err(|_| {
+            Error::invalid(format!(
+                "The file names '{}' as its separator. Pass separator: tab, comma, semicolon, \
+                 pipe, colon or space.",
+                shorten(name, 20)
+            ))
+        })
     }
 }
 
 #[derive(Debug)]
 pub struct Table {
-    /// The `#key:value` lines with which Anki's own exports start.
-    pub directives: FxHashMap<String, String>,
+    pub directives: Directives,
+    /// The headers in `#columns:`.
+    pub declared_columns: Option<Vec<String>>,
+    /// The lines among the rows that Anki takes for comments.
+    pub comments: Vec<usize>,
     /// Those that hold anything, without empty cells at their ends.
     pub rows: Vec<Row>,
 }
@@ -44,9 +66,18 @@ pub struct Table {
 pub struct Row {
     pub line: usize,
     pub cells: Vec<String>,
+    starts_with_hash: bool,
+}
+
+/// Whether a file that starts with these bytes was written for Anki's importer.
+pub fn is_ankis(start: &[u8]) -> bool {
+    Directives::split_off(&encoding_rs::UTF_8.decode(start).0).0.are_ankis
 }
 
 pub fn read(bytes: &[u8], separator: Option<Separator>) -> Result<Table> {
+    if bytes.len() > LARGEST_BYTES {
+        return Err(Error::invalid("The file is over 100 MB. Split it."));
+    }
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     if is_malformed {
         return Err(Error::invalid("The file is not UTF-8 text. Save it again as 'CSV UTF-8'."));
@@ -62,21 +93,25 @@ pub fn read(bytes: &[u8], separator: Option<Separator>) -> Result<Table> {
     let fenced = text
         .strip_prefix("```")
         .and_then(|rest| rest.split_once('\n')?.1.trim_end().strip_suffix("```"));
-    let (mut body, mut first_line) = fenced.map_or((text.as_str(), 1), |body| (body, 2));
-    let mut directives = FxHashMap::default();
-    while let Some((line, rest)) = body.split_once('\n')
-        && let Some((key, value)) = directive(line)
-    {
-        directives.insert(key, value.to_owned());
-        (body, first_line) = (rest, first_line + 1);
+    let (text, fence_lines) = fenced.map_or((text.as_str(), 0), |inside| (inside, 1));
+    let (mut directives, body) = Directives::split_off(text);
+    let first_line = 1 + fence_lines + text[..text.len() - body.len()].matches('\n').count();
+    let is_declared = directives.get("separator").is_some();
+    let separator = match (separator, directives.get("separator")) {
+        (Some(given), _) => given,
+        (None, Some(name)) => Separator::named(name)?,
+        (None, None) => guess_separator(body)?,
+    };
+    // Counted before any is read, since even an empty cell takes memory.
+    if memchr::memchr_iter(separator.byte(), body.as_bytes()).count() > MOST_CELLS {
+        return Err(too_large());
     }
-    let declared = directives.get("separator").and_then(|name| Separator::named(name));
-    let separator = separator.or(declared).map_or_else(|| guess_separator(body), Ok)?;
+    directives.trim_cells(separator.byte().into());
     let body = tighten_quotes(body, separator);
     let is_quoted = match stray_quote(&body, separator) {
         None => true,
         // Programs that write tabs mostly quote nothing, so their quotes are text.
-        Some(_) if separator == Separator::Tab && !directives.contains_key("separator") => false,
+        Some(_) if separator == Separator::Tab && !is_declared => false,
         Some(at) => {
             return Err(Error::invalid(format!(
                 "Line {}: a cell starts with a quote that does not close at the cell's end. Put \
@@ -85,30 +120,40 @@ pub fn read(bytes: &[u8], separator: Option<Separator>) -> Result<Table> {
             )));
         }
     };
-    Ok(Table { directives, rows: rows(&body, separator, is_quoted, first_line).collect() })
+    let declared_columns = (directives.get("columns"))
+        .and_then(|line| rows(line, separator, true, 1).next())
+        .map(|row| row.cells);
+    let mut table = Table { directives, declared_columns, comments: Vec::new(), rows: Vec::new() };
+    for row in rows(&body, separator, is_quoted, first_line) {
+        if table.directives.are_ankis && row.starts_with_hash {
+            table.comments.push(row.line);
+        } else {
+            table.rows.push(row);
+        }
+        // One row may be the header.
+        if table.rows.len() + table.comments.len() > MOST_ROWS + 1 {
+            return Err(too_large());
+        }
+    }
+    let widths = table.rows.iter().map(|row| &row.cells).chain(&table.declared_columns);
+    if widths.map(Vec::len).any(|width| width > MOST_COLUMNS) {
+        return Err(too_large());
+    }
+    // Every note gets these, so they count as often as there are rows.
+    let tags = table.directives.get("tags").unwrap_or_default();
+    if tags.len().saturating_mul(table.rows.len()) > LARGEST_BYTES {
+        return Err(Error::invalid("The #tags: line would add over 100 MB. Shorten it."));
+    }
+    Ok(table)
 }
 
-fn directive(line: &str) -> Option<(String, &str)> {
-    const KEYS: [&str; 11] = [
-        "separator",
-        "html",
-        "tags",
-        "columns",
-        "notetype",
-        "deck",
-        "notetype column",
-        "deck column",
-        "tags column",
-        "guid column",
-        "if matches",
-    ];
-    let (key, value) = match line.strip_prefix("sep=") {
-        Some(value) => ("separator", value),
-        None => line.strip_prefix('#')?.split_once(':')?,
-    };
-    Some((key.trim().to_lowercase(), value)).filter(|(key, _)| KEYS.contains(&key.as_str()))
+fn too_large() -> Error {
+    Error::invalid(
+        "A file can have at most 200,000 rows, 500 columns and 10,000,000 cells. Split it.",
+    )
 }
 
+/// A row that is too wide comes with one cell too many, however many it has.
 fn rows(
     body: &str,
     separator: Separator,
@@ -117,28 +162,32 @@ fn rows(
 ) -> impl Iterator<Item = Row> {
     let mut builder = ReaderBuilder::new();
     builder.has_headers(false).flexible(true).delimiter(separator.byte()).quoting(is_quoted);
-    builder.from_reader(body.as_bytes()).into_records().flatten().filter_map(move |record| {
-        let mut cells: Vec<String> =
-            record.iter().map(|cell| unguarded(cell.trim()).to_owned()).collect();
-        cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
+    let (mut reader, mut record) = (builder.from_reader(body.as_bytes()), StringRecord::new());
+    let row = move |record: &StringRecord| {
+        let cells = || record.iter().map(|cell| unguarded(cell.trim()));
+        let width = record.len() - cells().rev().position(|cell| !cell.is_empty())?;
+        let cells: Vec<_> = cells().take(width.min(MOST_COLUMNS + 1)).map(str::to_owned).collect();
         // A Markdown table has a rule under its header.
         let is_rule = |cell: &String| cell.chars().all(|c| matches!(c, '-' | ':'));
-        if separator == Separator::Pipe && cells.iter().all(is_rule) {
+        if separator == Separator::Pipe && width <= MOST_COLUMNS && cells.iter().all(is_rule) {
             return None;
         }
         // The reader's position is before any empty lines that it skipped.
         let position = record.position()?;
-        let skipped =
-            body.bytes().skip(position.byte() as usize).take_while(|&byte| byte == b'\n').count();
-        Some(Row { line: first_line + position.line() as usize + skipped - 1, cells })
-    })
+        let from_there = body.get(position.byte() as usize..)?;
+        let source = from_there.trim_start_matches('\n');
+        let line = first_line + position.line() as usize + (from_there.len() - source.len()) - 1;
+        Some(Row { line, cells, starts_with_hash: source.starts_with('#') })
+    };
+    std::iter::from_fn(move || reader.read_record(&mut record).ok()?.then(|| row(&record)))
+        .flatten()
 }
 
 /// The separator that splits the most rows, and of those the most evenly.
 fn guess_separator(body: &str) -> Result<Separator> {
-    let sample = &body[..memchr::memchr_iter(b'\n', body.as_bytes())
-        .nth(10 * ROWS_SAMPLED)
-        .unwrap_or(body.len())];
+    let lines_end = memchr::memchr_iter(b'\n', body.as_bytes()).nth(10 * ROWS_SAMPLED);
+    let most = lines_end.unwrap_or(body.len()).min(BYTES_SAMPLED);
+    let sample = (0..=most).rev().find_map(|end| body.get(..end)).unwrap_or_default();
     let merit = |separator: Separator| {
         let mut widths = FxHashMap::<usize, usize>::default();
         for row in rows(&tighten_quotes(sample, separator), separator, true, 1).take(ROWS_SAMPLED) {
@@ -169,7 +218,8 @@ fn cell_pattern(separator: Separator, quoted: &str, bare: &str) -> Regex {
 
 /// People type a space after the comma, which would make the quotes that follow it text.
 fn tighten_quotes(body: &str, separator: Separator) -> std::borrow::Cow<'_, str> {
-    if !body.contains(&format!("{} \"", char::from(separator.byte()))) {
+    let is_loose = body.contains(&format!("{} \"", char::from(separator.byte())));
+    if !is_loose || separator == Separator::Space {
         return body.into();
     }
     cell_pattern(separator, r#" *(?<quoted>"(?:[^"]|"")*") *"#, "(?<bare>[^END]*)")
@@ -178,7 +228,11 @@ fn tighten_quotes(body: &str, separator: Separator) -> std::borrow::Cow<'_, str>
 
 /// Where a cell opens a quote wrongly. The reader would drop it, or swallow the rows after it.
 fn stray_quote(body: &str, separator: Separator) -> Option<usize> {
-    let cell = cell_pattern(separator, r#""(?:[^"]|"")*" *"#, "[^END]*");
+    if !body.contains('"') {
+        return None;
+    }
+    let padding = if separator == Separator::Space { "" } else { " *" };
+    let cell = cell_pattern(separator, &format!(r#""(?:[^"]|"")*"{padding}"#), "[^END]*");
     let is_whole = |text: &str| {
         let inside = text.trim_end_matches([char::from(separator.byte()), '\n']).trim_end()[1..]
             .strip_suffix('"');
@@ -236,6 +290,9 @@ mod tests {
             "q\ta\rx|y\t1, 2",
             "```tsv\nq\ta\nx|y\t1, 2\n```\n",
             "q | a\n--- | :-:\n\"x|y\" | 1, 2",
+            "# mine\n#match scope:notetype\n#separator:colon\nq:a\n# b: c\nx|y:1, 2",
+            "#separator:Space\nq a\n\"x|y\" \"1, 2\"",
+            "#separator:Semicolon;;\n#html:true;;\nq;a\nx|y;1, 2",
             "sep=;\nq;a\nx|y;1, 2",
             "#separator:Comma\n#html:true\nq, a\nx|y , \"1, 2\" \n",
         ] {
@@ -250,6 +307,7 @@ mod tests {
             (&b"a,b\n\nc,\"d\ne,f\n"[..], "Line 3"),
             (b"a,b;c\nd,e;f", "comma or by semicolon"),
             (b"caf\xe9,b", "UTF-8"),
+            (b"#separator:dash\na-b", "'dash'"),
         ] {
             assert!(read(bytes, None).unwrap_err().message.contains(cause), "{cause}");
         }
