@@ -1,3 +1,6 @@
+import anki.errors
+
+
 def update(client, **changes):
     return client.call("update_note_type", model_name="Basic", **changes)
 
@@ -124,3 +127,37 @@ def test_quoted_script_is_refused_where_a_template_would_decode_it(client):
     note = {"model_name": "New", "deck_name": "Default"}
     assert "text:" in client.error("create_note", **note, fields={"A": "Q", "B": quoted})
     assert client.call("create_note", **note, fields={"A": quoted, "B": "x<y"})["id"]
+
+
+def test_a_template_is_judged_as_anki_judges_it(client, new_collection):
+    with new_collection().open() as col:
+        for front in [
+            "{{{Front}}}",
+            "{{ Front }}{{ #Back }}{{/ Back}}{{#c1}}{{/c1}}{{CardID}}",
+            "{{Front}}<!-- {{Old}} {{#Back}} {{ -->",
+            "{{Front}}<!-- <!-- {{Old}} -->",
+            "{{Front}}<!-- {{Old}}",
+            "{{hint: Front}}",
+            "{{a {{Front}}",
+            "{{Front}}{{#text:Back}}",
+            "{{Front}}{{##Back}}{{/Back}}",
+            "{{#Front}}{{^Back}}{{Front}}{{/Front}}{{/Back}}",
+        ]:
+            note_type = col.models.by_name("Basic")
+            note_type["tmpls"][0]["qfmt"] = front
+            changes = {"model_name": "Basic", "templates": [{"qfmt": front}]}
+            try:
+                col.models.update_dict(note_type)
+            except anki.errors.CardTypeError:
+                # Ours, since a refusal by Anki would cost the person their undo history.
+                assert "The front of 'Card 1'" in client.error("update_note_type", **changes), front
+            else:
+                client.call("update_note_type", **changes)
+
+
+def test_a_typed_cloze_asks_for_a_repeated_answer_once(client):
+    sides = {"qfmt": "{{cloze:A}} {{type:cloze:A}}", "afmt": "{{cloze:A}} = {{type:cloze:A}}"}
+    client.call("create_note_type", name="Typed", fields=["A"], templates=[sides])
+    fields = {"A": "{{c1::x}} {{c1::x}} {{c2::y}} {{c2::z}}"}
+    cards = client.call("preview_note", model_name="Typed", fields=fields)["cards"]
+    assert [card["answer"].splitlines()[-1] for card in cards] == ["x", "y, z"]

@@ -159,7 +159,9 @@ impl Sides {
             }
             let asked =
                 cloze::deletions(field).into_iter().filter(|it| it.numbers.contains(&(ord + 1)));
-            Some(asked.map(|it| cloze::revealed(it.answer)).collect::<Vec<_>>().join(", "))
+            let answers: Vec<String> = asked.map(|it| cloze::revealed(it.answer)).collect();
+            let are_alike = answers.iter().all(|answer| *answer == answers[0]);
+            if are_alike { answers.into_iter().next() } else { Some(answers.join(", ")) }
         };
         let filled = |mark: &Captures| format!("<div>{}</div>", expected(mark).unwrap_or_default());
         self.answer_html = TYPE_IN.replace_all(&self.answer_html, filled).into_owned();

@@ -6,14 +6,19 @@ use std::sync::LazyLock;
 
 use cardwright_core::text::shorten;
 use cardwright_core::{Error, Result};
+use cardwright_engine::Version;
 use regex::Regex;
 
 use super::comparable;
+use super::spans::replaced;
 
 /// Anki ignores deletions nested deeper than this.
 pub(super) const DEEPEST_NESTING: usize = 10;
 /// Anki makes no card for a higher number.
 const HIGHEST_NUMBER: u16 = 500;
+
+/// Releases up to 25.09 show `{{c1,2::a}}` as an error.
+const FIRST_WITH_NUMBER_LISTS: Version = Version(25_10_00);
 
 #[derive(Debug, Clone)]
 pub struct Deletion<'a> {
@@ -87,31 +92,20 @@ fn parse(field: &str) -> (Vec<Deletion<'_>>, Option<usize>) {
     (found, open.first().map(|&(start, ..)| start))
 }
 
-/// The field with each outermost deletion replaced by what `replacement` gives for it.
-pub fn replace_deletions(field: &str, replacement: &impl Fn(&Deletion) -> String) -> String {
-    let mut found = deletions(field);
-    found.sort_by_key(|deletion| deletion.span.start);
-    let (mut replaced, mut done) = (String::with_capacity(field.len()), 0);
-    for deletion in found {
-        if deletion.span.start >= done {
-            replaced += &field[done..deletion.span.start];
-            replaced += &replacement(&deletion);
-            done = deletion.span.end;
-        }
-    }
-    replaced + &field[done..]
-}
-
 /// The field as it reads with every answer shown.
 pub fn revealed(field: &str) -> String {
     fn reveal(field: &str, depth: usize) -> String {
-        replace_deletions(field, &|deletion| match deletion.answer {
+        let mut outermost = deletions(field);
+        outermost.sort_by_key(|deletion| deletion.span.start);
+        outermost.dedup_by(|inner, outer| inner.span.start < outer.span.end);
+        let shown = |deletion: &Deletion| match deletion.answer {
             _ if deletion.is_image_occlusion() => String::new(),
             answer if depth < DEEPEST_NESTING && answer.contains("{{c") => {
                 reveal(answer, depth + 1)
             }
             answer => answer.to_owned(),
-        })
+        };
+        replaced(field, outermost.iter().map(|deletion| (deletion.span.clone(), shown(deletion))))
     }
     reveal(field, 0)
 }
@@ -146,6 +140,18 @@ pub fn check_cloze(
         return Err(Error::invalid(
             "A cloze note needs a deletion such as {{c1::answer}}. Add one, or use a basic note type.",
         ));
+    }
+    Ok(())
+}
+
+/// Refuses deletions that this release of Anki cannot read.
+pub fn check_supported(anki: Version, cloze_fields: &[&str]) -> Result<()> {
+    let has_list = |field: &&str| deletions(field).iter().any(|it| it.numbers.len() > 1);
+    if anki < FIRST_WITH_NUMBER_LISTS && cloze_fields.iter().any(has_list) {
+        return Err(Error::invalid(format!(
+            "Anki {anki} takes only one number in a deletion. Nest them instead: \
+             {{{{c1::{{{{c2::answer}}}}}}}}."
+        )));
     }
     Ok(())
 }

@@ -1,12 +1,12 @@
 //! Keeps `}}` and `::` that belong to maths or code from ending a deletion's answer early.
 
-use std::sync::LazyLock;
-
 use cardwright_core::text::html::{Piece, pieces};
-use regex::Regex;
+use cardwright_core::text::shorten;
+use rustc_hash::FxHashSet;
 
-use super::Prepared;
-use super::cloze::{DEEPEST_NESTING, opener};
+use super::cloze::{DEEPEST_NESTING, deletions, opener};
+use super::spans::replaced;
+use super::{Prepared, colons};
 
 /// Shows nothing, is not copied, and survives Anki's editor, which an entity would not.
 const INVISIBLE_BREAK: &str = "<wbr>";
@@ -34,38 +34,45 @@ struct Mark {
 /// Whether a stored field has a deletion that Anki ends before its writer meant it to.
 pub fn ends_deletion_early(html: &str) -> bool {
     let is_certain = |mark: &Mark| mark.sign != Sign::Colons || mark.code.is_none();
-    splits(html, "").iter().any(is_certain)
+    splits(html, &FxHashSet::default()).iter().any(is_certain)
 }
 
-fn splits(html: &str, existing: &str) -> Vec<Mark> {
+/// Each outermost deletion as its writer meant it, with the marks in it that must be split.
+fn meant_deletions(html: &str) -> Vec<(&str, Vec<Mark>)> {
     if !html.contains("{{c") {
         return Vec::new();
     }
     let marks = marks(html);
-    let (mut splits, mut index) = (Vec::new(), 0);
+    let (mut found, mut index) = (Vec::new(), 0);
     while index < marks.len() {
-        let before = splits.len();
-        let closing = (marks[index].sign == Sign::Opener)
-            .then(|| read_deletion(html, &marks, index, 1, &mut splits))
-            .flatten();
-        let is_new = |end: usize| !existing.contains(&html[marks[index].at..=marks[end].at]);
-        if splits.len() > before && !closing.is_some_and(is_new) {
-            splits.truncate(before);
+        let mut splits = Vec::new();
+        if marks[index].sign == Sign::Opener
+            && let Some(closing) = read_deletion(html, &marks, index, 1, &mut splits)
+        {
+            found.push((&html[marks[index].at..=marks[closing].at], splits));
+            index = closing;
         }
-        index = closing.unwrap_or(index) + 1;
+        index += 1;
     }
-    splits
+    found
+}
+
+fn splits(html: &str, tolerated: &FxHashSet<&str>) -> Vec<Mark> {
+    let new = meant_deletions(html).into_iter().filter(|(source, _)| !tolerated.contains(source));
+    new.flat_map(|(_, splits)| splits).collect()
 }
 
 pub(super) fn repair(prepared: &mut Prepared, existing: &str) {
     let html = &prepared.html;
-    let splits = splits(html, existing);
-    let (mut repaired, mut done) = (String::new(), 0);
-    for mark in &splits {
-        let filler = if mark.maths.is_some() { " " } else { INVISIBLE_BREAK };
-        repaired.extend([&html[done..=mark.at], filler]);
-        done = mark.at + 1;
+    if !html.contains("{{c") {
+        return;
     }
+    let as_meant = meant_deletions(existing).into_iter().map(|(source, _)| source);
+    let as_read = deletions(existing).into_iter().map(|deletion| &existing[deletion.span]);
+    let tolerated: FxHashSet<&str> = as_meant.chain(as_read).collect();
+    let splits = splits(html, &tolerated);
+    let filler = |mark: &Mark| if mark.maths.is_some() { " " } else { INVISIBLE_BREAK };
+    prepared.html = replaced(html, splits.iter().map(|it| (it.at + 1..it.at + 1, filler(it))));
     if splits.iter().any(|mark| mark.sign != Sign::Colons) {
         prepared.repairs.push(
             "Separated }} inside a cloze deletion, which would have ended it early.".to_owned(),
@@ -76,8 +83,15 @@ pub(super) fn repair(prepared: &mut Prepared, existing: &str) {
             .repairs
             .push("Kept :: in code as part of the answer instead of starting a hint.".to_owned());
     }
-    prepared.html = repaired + &html[done..];
-    prepared.repairs.extend(doubtful_hint(&prepared.html, existing));
+    let Prepared { html, repairs } = prepared;
+    let doubtful = deletions(html).into_iter().filter(colons::is_doubtful_hint);
+    let mut new = doubtful.filter(|deletion| !tolerated.contains(&html[deletion.span.clone()]));
+    repairs.extend(new.find_map(|deletion| deletion.hint).map(|hint| {
+        let hint = shorten(hint, 40);
+        format!(
+            "'{hint}' is shown as a hint. If its :: is code, put the answer inside <code>…</code>."
+        )
+    }));
 }
 
 /// Reads the deletion that opens at `first` as its writer meant it, with braces in pairs. Notes
@@ -90,6 +104,7 @@ fn read_deletion(
     splits: &mut Vec<Mark>,
 ) -> Option<usize> {
     let start = marks[first].at;
+    let content = start + opener(&html[start..])?;
     let (mut index, mut depth) = (first + 1, 0usize);
     loop {
         let mark = marks.get(index)?;
@@ -111,8 +126,7 @@ fn read_deletion(
             Sign::Colons => {
                 if mark.code.is_some()
                     || mark.maths > Some(start)
-                    || is_code_path(html, start, mark.at)
-                    || is_slice(html, mark.at)
+                    || colons::are_notation(&html[content..mark.at], &html[mark.at + 2..])
                 {
                     splits.push(*mark);
                 }
@@ -120,50 +134,6 @@ fn read_deletion(
         }
         index += 1;
     }
-}
-
-/// Whether the `::` at `colons` joins two names of a program beyond reasonable doubt.
-fn is_code_path(html: &str, opener_start: usize, colons: usize) -> bool {
-    const ROOTS: [&str; 7] = ["std", "boost", "crate", "Self", "tokio", "serde", "ranges"];
-    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let content = opener_start + opener(&html[opener_start..]).unwrap_or_default();
-    let (before, after) = (&html[content..colons], &html[colons + 2..]);
-    let (earlier, later) = (before.trim_end_matches(is_name), after.trim_start_matches(is_name));
-    let (left, right) = (&before[earlier.len()..], &after[..after.len() - later.len()]);
-    let continues_root = earlier
-        .strip_suffix("::")
-        .is_some_and(|path| ROOTS.iter().any(|root| path.ends_with(root)));
-    // In `std::vector::container` the last part is as likely a hint, so it takes a known module.
-    let is_module =
-        ["collections", "io", "fs", "fmt", "sync", "chrono", "mem", "thread"].contains(&left);
-    !left.is_empty()
-        && !right.is_empty()
-        && (ROOTS.contains(&left)
-            || (continues_root && is_module)
-            || later.starts_with("()")
-            || later.starts_with("&lt;"))
-}
-
-/// Whether the `::` at `colons` is that of a slice such as `a[::-1]`.
-fn is_slice(html: &str, colons: usize) -> bool {
-    let is_index = |c: char| c.is_ascii_alphanumeric() || "_-+, ".contains(c);
-    html[..colons].trim_end_matches(is_index).ends_with('[')
-        && html[colons + 2..].trim_start_matches(is_index).starts_with(']')
-}
-
-/// A hint that may be the second half of a name such as `HashMap::new`.
-fn doubtful_hint(html: &str, existing: &str) -> Option<String> {
-    static CODE_LIKE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[a-z][A-Z]|_|::|^(new|from|default)$|\(.*\)$").expect("a valid pattern")
-    });
-    super::cloze::deletions(html).into_iter().find_map(|deletion| {
-        let hint = deletion.hint.filter(|hint| !hint.contains(' ') && !deletion.answer.contains(' '))?;
-        let is_doubtful = (CODE_LIKE.is_match(hint) || CODE_LIKE.is_match(deletion.answer))
-            && !existing.contains(&html[deletion.span]);
-        is_doubtful.then(|| {
-            format!("'{hint}' is shown as a hint. If its :: is code, put the answer inside <code>…</code>.")
-        })
-    })
 }
 
 fn marks(html: &str) -> Vec<Mark> {

@@ -1,6 +1,9 @@
 //! Which fields a note type asks with and which it answers with, read from its templates.
 
+use rustc_hash::FxHashSet;
 use serde_json::Value;
+
+use super::spans::enclosed;
 
 /// The first card's, since the others mostly ask the same in reverse.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -32,23 +35,17 @@ impl Layout {
             }
             fields
         };
-        let has =
-            |filters: &str, wanted: &str| filters.split(':').any(|filter| filter.trim() == wanted);
-        let front = shown(question, &|filters| !has(filters, "type"));
-        let mut back = shown(question, &|filters| has(filters, "type"));
+        let front = shown(question, &|filters| !has_filter(filters, "type"));
+        let mut back = shown(question, &|filters| has_filter(filters, "type"));
         back.extend(shown(answer, &|_| true));
         // A field can be on both sides and still be the answer, as a word is with its reading.
-        let is_transformed = |field: &usize| {
-            let filters_in = |template| {
-                placeholders(template)
-                    .filter(|(_, name)| *name == field_names[*field])
-                    .map(|(filters, _)| filters)
-            };
-            filters_in(answer).any(|filters| filters_in(question).all(|others| others != filters))
-        };
+        let asked: FxHashSet<_> = placeholders(question).collect();
+        let transformed: FxHashSet<&str> =
+            placeholders(answer).filter(|it| !asked.contains(it)).map(|(_, name)| name).collect();
+        let is_transformed = |field: &usize| transformed.contains(field_names[*field]);
         back.retain(|field| !front.contains(field) || (!is_cloze && is_transformed(field)));
         back.dedup();
-        let cloze = shown(&[question, answer].concat(), &|filters| has(filters, "cloze"));
+        let cloze = shown(&[question, answer].concat(), &|filters| has_filter(filters, "cloze"));
         let has_script = question.contains("<script") || answer.contains("<script");
         Self { is_cloze, has_script, front, back, cloze }
     }
@@ -80,16 +77,20 @@ fn pick<'a, 'b>(indexes: impl IntoIterator<Item = &'b usize>, fields: &[&'a str]
 
 /// The fields that a template passes through `text:`, which turns their `&lt;` into a real `<`.
 pub fn decoded_fields(template: &str) -> impl Iterator<Item = &str> {
-    let decodes = |filters: &str| filters.split(':').any(|filter| filter.trim() == "text");
-    placeholders(template).filter(move |(filters, _)| decodes(filters)).map(|(_, name)| name)
+    placeholders(template).filter(|(filters, _)| has_filter(filters, "text")).map(|(_, name)| name)
 }
 
-/// The filters and the field's name in each `{{filters:Field}}`.
+/// The filters and the field's name in each `{{filters:Field}}` outside comments, split as Anki
+/// does. A condition has no filters, and its name keeps the `#`, `^` or `/`.
 pub fn placeholders(template: &str) -> impl Iterator<Item = (&str, &str)> {
-    let insides = template.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0));
-    insides.map(|inside| {
-        let (filters, name) =
-            inside.trim_start_matches('{').rsplit_once(':').unwrap_or(("", inside));
-        (filters.trim(), name.trim())
+    let spans = enclosed(template, [("{{", "}}"), ("<!--", "-->")]).into_iter();
+    spans.filter_map(|span| template[span].strip_suffix("}}")).map(|source| {
+        let inside = source.trim_start_matches('{').trim();
+        let filtered = inside.rsplit_once(':').filter(|_| !inside.starts_with(['#', '^', '/']));
+        filtered.unwrap_or(("", inside))
     })
+}
+
+pub fn has_filter(filters: &str, wanted: &str) -> bool {
+    filters.split(':').any(|filter| filter == wanted)
 }

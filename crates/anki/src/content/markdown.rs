@@ -3,16 +3,18 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use cardwright_core::text::html::{Piece, pieces};
 use pulldown_cmark::{Event, Parser, Tag, html};
 use regex::{Captures, Regex};
 
 use super::markdown_events::{events, is_east_asian};
 use super::maths;
-use super::spans::enclosed;
+use super::spans::{enclosed, outside_code, replaced};
 
 /// A noncharacter, so that no text holds it. Two of them surround the number of a part set aside.
 const MARKER: char = '\u{fdd0}';
+/// Markdown decodes entities, so one could stand for a part, again and again.
+static FOREIGN_MARKER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)\u{fdd0}|&#(x0*fdd0|0*64976);").expect("a valid pattern"));
 /// Anki's own style gives tables no lines.
 const TABLE: &str =
     r#"<table border="1" cellpadding="4" style="border-collapse:collapse;margin:auto">"#;
@@ -62,13 +64,7 @@ impl Aside {
         text: &str,
         parts: impl IntoIterator<Item = (Range<usize>, String)>,
     ) -> String {
-        let (mut swapped, mut done) = (String::with_capacity(text.len()), 0);
-        for (span, html) in parts {
-            swapped += &text[done..span.start];
-            swapped += &self.put(self.restore(&html));
-            done = span.end;
-        }
-        swapped + &text[done..]
+        replaced(text, parts.into_iter().map(|(span, html)| (span, self.put(self.restore(&html)))))
     }
 
     fn restore(&self, text: &str) -> String {
@@ -99,22 +95,19 @@ impl Aside {
     /// Markdown ignores a `**` between punctuation and a letter, as in `**注意：**これ` and
     /// `**{{c1::Haus}}**es`. It takes a marker for a letter.
     fn free_bold(&mut self, text: &str) -> String {
-        let letter = self.put("");
-        let (mut freed, mut done) = (String::with_capacity(text.len()), 0);
-        for (at, stars) in text.match_indices("**") {
+        let freed = format!("{0}**{0}", self.put(""));
+        let is_stuck = |&at: &usize| {
             let (before, after) = (&text[..at], &text[at + 2..]);
             let is_apart = |c: char| c.is_whitespace() || matches!(c, '*' | '\\');
-            let is_stuck = before.ends_with(is_east_asian)
+            let touches = before.ends_with(is_east_asian)
                 || after.starts_with(is_east_asian)
                 || before.ends_with(':')
                 || before.ends_with("}}")
                 || after.starts_with("{{c");
-            if is_stuck && !before.ends_with(is_apart) && !after.starts_with(is_apart) {
-                freed.extend([&text[done..at], &letter, stars, &letter]);
-                done = at + 2;
-            }
-        }
-        freed + &text[done..]
+            touches && !before.ends_with(is_apart) && !after.starts_with(is_apart)
+        };
+        let stuck = text.match_indices("**").map(|(at, _)| at).filter(is_stuck);
+        replaced(text, stuck.map(|at| (at..at + 2, &freed)))
     }
 
     /// In a table, a bare `|` would end the cell even inside code.
@@ -126,7 +119,7 @@ impl Aside {
 
 pub(super) fn to_html(markdown: &str, existing: &str) -> String {
     let mut aside = Aside::default();
-    let mut markdown = markdown.trim().replace(MARKER, "");
+    let mut markdown = FOREIGN_MARKER.replace_all(markdown.trim(), "\u{fffd}").into_owned();
     if existing.contains(['<', '&']) {
         markdown = markdown.replacen(existing.trim(), &aside.put(existing.trim()), 1);
     }
@@ -159,20 +152,11 @@ pub fn looks_like_markdown(html: &str) -> bool {
     if memchr::memchr3(b'*', b'`', b'$', html.as_bytes()).is_none() {
         return false;
     }
-    let mut in_code = false;
-    pieces(html).any(|piece| match piece {
-        Piece::Tag(tag) if tag.is_any(&["code", "pre"]) => {
-            in_code = !tag.is_closing;
-            false
-        }
-        Piece::Text(text) if !in_code => {
-            let is_tex = |(_, formula): &(Range<usize>, String)| {
-                formula[2..formula.len() - 2].contains(['\\', '^'])
-            };
-            text.contains("```")
-                || BOLD.is_match(text)
-                || (!text.contains("[$") && maths::between_dollars(text).iter().any(is_tex))
-        }
-        _ => false,
+    let is_tex =
+        |(_, formula): &(Range<usize>, String)| formula[2..formula.len() - 2].contains(['\\', '^']);
+    outside_code(html).any(|(_, text)| {
+        text.contains("```")
+            || BOLD.is_match(text)
+            || (!text.contains("[$") && maths::between_dollars(text).iter().any(is_tex))
     })
 }

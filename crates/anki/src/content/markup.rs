@@ -3,6 +3,9 @@
 //! Every `<` is judged, even inside comments and attribute values. What is stored is therefore
 //! harmless however a browser, or a cloze deletion that hides half of it, comes to split it.
 
+use std::cell::LazyCell;
+use std::sync::LazyLock;
+
 use cardwright_core::names::some_of;
 use cardwright_core::text::html::{Piece, Tag, pieces, starts_markup};
 use cardwright_core::text::shorten;
@@ -58,11 +61,17 @@ pub(super) fn repair(prepared: &mut Prepared, existing: &str) -> Result<()> {
     if found.is_empty() {
         return Ok(());
     }
-    let tolerated: FxHashSet<&str> =
-        faults(existing).unwrap_or_default().into_iter().map(|(_, source, _)| source).collect();
+    let mut tolerated = faults(existing).unwrap_or_default();
+    tolerated.dedup_by_key(|(_, source, _)| source.as_ptr());
+    let tolerated: FxHashSet<&str> = tolerated.into_iter().map(|(_, source, _)| source).collect();
     let (mut repaired, mut done, mut escaped) = (String::new(), 0, Vec::new());
+    let mut last = ("", false);
     for (start, source, fault) in found {
-        if tolerated.contains(source) {
+        // One long piece can have thousands of faults, and is looked up once.
+        if !std::ptr::eq(last.0, source) {
+            last = (source, tolerated.contains(source));
+        }
+        if last.1 {
             continue;
         }
         repaired += &html[done..start];
@@ -97,10 +106,16 @@ pub(super) fn repair(prepared: &mut Prepared, existing: &str) -> Result<()> {
 
 /// The first text in a stored field that a browser swallows as an unknown or unfinished tag.
 pub fn lost_text(html: &str) -> Option<&str> {
+    let closed = LazyCell::new(|| {
+        let closing = |piece| match piece {
+            Piece::Tag(tag) if tag.is_closing => Some(tag.name),
+            _ => None,
+        };
+        pieces(html).filter_map(closing).collect::<FxHashSet<_>>()
+    });
     let is_lost = |piece: &Piece| match piece {
         Piece::Tag(tag) if !tag.is_closing && !is_element(tag) => {
-            let is_closed = || html.contains(&format!("</{}", tag.name));
-            !tag.is_void() && !tag.source.contains("=\"") && !is_closed()
+            !tag.is_void() && !tag.source.contains("=\"") && !closed.contains(tag.name)
         }
         Piece::Ignored(source) => !source.starts_with("<!") && !source.starts_with("<?"),
         _ => false,
@@ -223,8 +238,7 @@ fn has_anki_syntax(tag: &Tag) -> bool {
 }
 
 fn is_element(tag: &Tag) -> bool {
-    static NAMES: std::sync::LazyLock<FxHashSet<&str>> =
-        std::sync::LazyLock::new(|| ELEMENTS.split(' ').collect());
+    static NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| ELEMENTS.split(' ').collect());
     NAMES.contains(tag.name) || NAMES.contains(tag.name.to_ascii_lowercase().as_str())
 }
 
@@ -234,7 +248,10 @@ fn is_tidy(piece: &Piece) -> bool {
         |name: &str| name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_:".contains(&b));
     match piece {
         Piece::Tag(tag) => is_name(tag.name) && tag.attributes().all(|(name, _)| is_name(name)),
-        Piece::Embedded { tag, content, source } => tag.source.len() + content.len() < source.len(),
+        Piece::Embedded { tag, content, source } => {
+            let closing = Tag::at_start(&source[tag.source.len() + content.len()..]);
+            closing.is_some_and(|closing| closing.attributes().next().is_none())
+        }
         Piece::Ignored(source) => source
             .strip_prefix("<!--")
             .and_then(|rest| rest.strip_suffix("-->"))

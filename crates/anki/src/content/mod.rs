@@ -2,6 +2,7 @@
 
 pub mod cloze;
 mod cloze_repair;
+mod colons;
 pub mod layout;
 mod markdown;
 mod markdown_events;
@@ -10,7 +11,7 @@ mod maths;
 pub mod scripts;
 mod signs;
 mod spacing;
-mod spans;
+pub mod spans;
 pub mod stored;
 #[cfg(test)]
 mod tests;

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use cardwright_core::text::html::{Piece, Tag, pieces};
 use cardwright_core::text::unescape;
 use regex::Regex;
+use rustc_hash::FxHashSet;
 
 use super::layout::decoded_fields;
 
@@ -44,9 +45,10 @@ pub fn active_part(tag: &Tag) -> Option<String> {
 /// Whether a card template would run anything that `before` does not. Anki fills templates in
 /// before a browser reads them, so a tag that a placeholder could complete counts too.
 pub fn adds_script(before: &str, after: &str) -> bool {
-    let known: Vec<&str> = active_pieces(before).collect();
-    active_pieces(after).any(|source| !known.contains(&source))
-        || decoded_fields(after).any(|name| decoded_fields(before).all(|known| known != name))
+    let known: FxHashSet<&str> = active_pieces(before).collect();
+    let decoded: FxHashSet<&str> = decoded_fields(before).collect();
+    active_pieces(after).any(|source| !known.contains(source))
+        || decoded_fields(after).any(|name| !decoded.contains(name))
 }
 
 /// Whether an edit adds script to a field as the `text:` filter gives it, with entities decoded.

@@ -4,6 +4,7 @@ use cardwright_core::text::html::{Piece, pieces};
 use cardwright_core::text::unescape;
 use rustc_hash::FxHashSet;
 
+use super::spans::replaced;
 use super::{Prepared, maths};
 
 /// People leave the semicolon off these and still mean the entity.
@@ -18,14 +19,11 @@ pub(super) fn repair(prepared: &mut Prepared, existing: &str) {
         return;
     }
     let tolerated: FxHashSet<&[u8]> = strays(existing).into_iter().map(|(_, text)| text).collect();
-    let (mut repaired, mut done) = (String::new(), 0);
-    for (at, _) in found.into_iter().filter(|(_, text)| !tolerated.contains(text)) {
-        let entity = if html[at..].starts_with('&') { "&amp;" } else { "&lt;" };
-        repaired.extend([&html[done..at], entity]);
-        done = at + 1;
-    }
-    if done > 0 {
-        prepared.html = repaired + &html[done..];
+    let new = found.into_iter().filter(|(_, text)| !tolerated.contains(text));
+    let entity = |text: &[u8]| if text.starts_with(b"&") { "&amp;" } else { "&lt;" };
+    let repaired = replaced(html, new.map(|(at, text)| (at..at + 1, entity(text))));
+    if repaired != *html {
+        prepared.html = repaired;
         prepared.repairs.push("Escaped & or < to show as text.".to_owned());
     }
 }

@@ -18,6 +18,7 @@ fn sound_html_is_stored_as_written() {
         "<pre><code><span class=\"k\">fn</span> a()<br></code></pre>",
         "<svg viewBox=\"0 0 9 9\"><path d=\"M0 0L9 9\"/></svg><!-- note --><style>b{top:0}</style>",
         "{{c1::Paris::city}} {{c2::a {{c3::b}}}} \\(x^{y^{2}}\\) \\({{c1::x::letter}}\\)",
+        "{{c1::1945::1}} {{c2::10:30::a}} {{c3::face::cafe}} {{c4::fe80::prefix}} {{c5::猫::1}}",
         "{{c1::{}} opens and {{c2::C:\\}} is a drive",
     ] {
         assert_eq!(
@@ -76,6 +77,12 @@ fn a_deletion_cannot_cut_a_tag_in_two() {
 }
 
 #[test]
+fn no_tag_hides_in_the_end_of_a_style() {
+    let outcome = prepare_field("<style></style {{c1::<img src=x onerror=a()>}}", Html, "");
+    assert!(outcome.unwrap_err().message.contains("onerror"));
+}
+
+#[test]
 fn what_a_field_holds_survives_an_edit() {
     let existing = "<script>a(b<c)</script><i onclick='d()'>*e*</i> Vec<T> {{c1::\\(f^{g}}}\n";
     for format in [Html, Markdown] {
@@ -93,6 +100,10 @@ fn maths_and_code_do_not_break_a_deletion() {
         (r"{{c1::$\{a\}$}} $${{c2::\{b\}}}$$", Markdown, r"\(\{a\}\)"),
         ("{{c1::std::vector}} can grow", Html, "std::vector"),
         ("{{c1::std::vector::a container}}", Html, "std::vector"),
+        ("{{c1::fe80::1}}", Html, "fe80::1"),
+        ("{{c1::fe80::/10::prefix}}", Html, "fe80::/10"),
+        ("{{c1::ping 2001:db8::1::a command}}", Markdown, "ping 2001:db8::1"),
+        ("{{c1::::1}}", Html, "::1"),
         ("{{c1::`a::b`::path}}", Markdown, "a::b"),
         ("```\nlet m = {{c1::Map::of({a: {b}})}};\n```", Markdown, "Map::of({a: {b}})"),
     ] {
@@ -160,6 +171,23 @@ fn broken_deletions_are_refused() {
     }
     assert!(check_cloze(false, &[], &["{{c1::a}}"]).is_err());
     assert!(check_cloze(true, &["{{c1::a}}"], &["{{c2::b}}"]).is_err());
+}
+
+#[test]
+fn a_list_of_numbers_needs_an_anki_that_reads_it() {
+    let check = |anki, text| cloze::check_supported(cardwright_engine::Version(anki), &[text]);
+    assert!(check(25_09_02, "{{c1,2::a}}").unwrap_err().message.contains("{{c1::{{c2::"));
+    assert!(check(25_09_02, "{{c1::a}} {{c2::b}}").and(check(26_09_03, "{{c1,2::a}}")).is_ok());
+}
+
+#[test]
+fn an_entity_cannot_repeat_what_markdown_sets_aside() {
+    assert_eq!(stored("$a$ &#xFDD0;0&#64976;", Markdown), "\\(a\\) \u{fffd}0\u{fffd}");
+}
+
+#[test]
+fn a_closing_tag_that_never_ends_hides_the_rest() {
+    assert_eq!(plain("a</p b='>c"), "a");
 }
 
 #[test]

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use cardwright_core::names::{self, fold};
-
 use cardwright_core::text::shorten;
 use cardwright_core::{Error, Result};
 use cardwright_server::{Effect, Reply};

@@ -2,10 +2,12 @@
 
 mod add;
 mod download;
+mod folder;
 mod get;
 mod hidden;
 mod kind;
 
+pub use folder::MediaFolder;
 pub use hidden::HiddenMedia;
 
 use crate::declare::Declaration;

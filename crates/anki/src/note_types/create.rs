@@ -8,12 +8,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::templates::{check_fronts_differ, check_side, cloze_field};
+use super::templates::{check_fronts_differ, check_side, check_text, cloze_field};
 use crate::collection::Session;
 use crate::collection::plan::{Plan, Step};
 use crate::content::scripts::adds_script;
 use crate::declare::Declaration;
-use crate::paging::refuse_cut;
 
 pub const CREATE_NOTE_TYPE: Declaration = Declaration::new(
     "create_note_type",
@@ -90,13 +89,14 @@ fn create_note_type(session: &Session, mut input: Input) -> Result<Plan> {
     let mut templates = Vec::new();
     for (name, (front, back)) in named() {
         for (side, is_front) in [(front, true), (back, false)] {
-            refuse_cut(side)?;
+            check_text(side)?;
             check_side(name, side, &field_names, is_front, is_cloze)?;
             plan.waits |= adds_script("", side);
         }
         templates.push(json!({"name": name, "config": {"q_format": front, "a_format": back}}));
     }
     let css = input.css.unwrap_or(CARD_STYLE.to_owned());
+    check_text(&css)?;
     plan.waits |= adds_script("", &format!("<style>{css}</style>"));
     if plan.waits {
         plan.notice("These templates hold script, which will run inside Anki's window.");
@@ -108,17 +108,19 @@ fn create_note_type(session: &Session, mut input: Input) -> Result<Plan> {
         "template_count": templates.len(),
         "created": true,
     }));
-    let field =
-        |name: &String| json!({"name": name, "config": {"font_name": "Arial", "font_size": 20}});
     let mut message = json!({
         "name": name,
         "config": {"kind": u8::from(is_cloze), "css": css},
-        "fields": fields.iter().map(field).collect::<Vec<_>>(),
+        "fields": fields.iter().map(|name| new_field(name)).collect::<Vec<_>>(),
         "templates": templates,
     });
     add_latex_defaults(session, &mut message)?;
     plan.step(Step::AddNoteType(message));
     Ok(plan)
+}
+
+pub(super) fn new_field(name: &str) -> Value {
+    json!({"name": name, "config": {"font_name": "Arial", "font_size": 20}})
 }
 
 fn add_latex_defaults(session: &Session, message: &mut Value) -> Result<()> {

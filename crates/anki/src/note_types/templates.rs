@@ -3,10 +3,26 @@
 use cardwright_core::names;
 use cardwright_core::{Error, Result};
 
-use crate::content::layout::placeholders;
+use crate::content::layout::{has_filter, placeholders};
+use crate::paging::refuse_cut;
 
 const BUILT_IN_FIELDS: [&str; 8] =
     ["FrontSide", "Card", "CardFlag", "CardID", "Deck", "Subdeck", "Tags", "Type"];
+const LARGEST_TEXT_BYTES: usize = 5_000_000;
+/// Anki reads nested conditions by recursion, and crashes on some thousands.
+const DEEPEST_CONDITIONS: usize = 200;
+
+/// Checks a template's side or a style sheet that is to be stored.
+pub fn check_text(text: &str) -> Result<()> {
+    check_length(text.len()).and_then(|()| refuse_cut(text))
+}
+
+pub fn check_length(bytes: usize) -> Result<()> {
+    if bytes > LARGEST_TEXT_BYTES {
+        return Err(Error::invalid("A template's side, or the CSS, can hold at most 5 MB."));
+    }
+    Ok(())
+}
 
 /// Checks one side of the template called `name`. Anki would refuse a faulty one too, but a
 /// refused call costs the person their undo history.
@@ -38,19 +54,13 @@ pub fn check_fronts_differ<'a>(templates: impl Iterator<Item = (&'a str, &'a str
 
 /// The first field that a template hides text in.
 pub fn cloze_field(template: &str) -> Option<&str> {
-    let hides = |filters: &str| filters.split(':').any(|filter| filter == "cloze");
-    placeholders(template).find(|(filters, _)| hides(filters)).map(|(_, name)| name)
+    placeholders(template).find(|(filters, _)| has_filter(filters, "cloze")).map(|(_, name)| name)
 }
 
 fn check_template(template: &str, fields: &[&str], is_front: bool, is_cloze: bool) -> Result<()> {
-    let mut parts = template.split("<!--");
-    let first = parts.next().unwrap_or_default();
-    let after_comments = parts.map(|part| part.split_once("-->").map_or(part, |(_, after)| after));
-    let template: String = [first].into_iter().chain(after_comments).collect();
-
     let (mut open, mut shows_field) = (Vec::new(), false);
-    for (_, reference) in placeholders(&template) {
-        let name = reference.trim_start_matches(['#', '^', '/']).trim();
+    for (_, reference) in placeholders(template) {
+        let name = reference.strip_prefix(['#', '^', '/']).map_or(reference, str::trim_start);
         let is_condition = name != reference;
         let is_cloze_number =
             is_condition && name.strip_prefix('c').is_some_and(|n| n.parse::<u16>().is_ok());
@@ -66,6 +76,9 @@ fn check_template(template: &str, fields: &[&str], is_front: bool, is_cloze: boo
         } else if reference.starts_with(['#', '^']) {
             open.push(name);
         }
+        if open.len() > DEEPEST_CONDITIONS {
+            return Err(Error::invalid("Conditions can be nested at most 200 deep."));
+        }
         shows_field |= !is_condition;
     }
     if let Some(name) = open.pop() {
@@ -73,10 +86,11 @@ fn check_template(template: &str, fields: &[&str], is_front: bool, is_cloze: boo
             "{{{{#{name}}}}} is never closed with {{{{/{name}}}}}."
         )));
     }
-    if template.rsplit_once("{{").is_some_and(|(_, rest)| !rest.contains("}}")) {
+    let is_unclosed = |rest: &str| !rest.contains("}}") && !rest.contains("-->");
+    if template.rsplit_once("{{").is_some_and(|(_, rest)| is_unclosed(rest)) {
         return Err(Error::invalid("A {{ is never closed with }}."));
     }
-    if (is_front && !shows_field) || (is_cloze && cloze_field(&template).is_none()) {
+    if (is_front && !shows_field) || (is_cloze && cloze_field(template).is_none()) {
         let example = format!(
             "{{{{{}{}}}}}",
             if is_cloze { "cloze:" } else { "" },

@@ -10,13 +10,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::create::{Template, checked_names};
-use super::templates::{check_fronts_differ, check_side};
+use super::create::{Template, checked_names, new_field};
+use super::templates::{check_fronts_differ, check_length, check_side, check_text};
 use crate::collection::plan::{Lasting, Plan};
 use crate::collection::{NoteType, Session};
 use crate::content::scripts::adds_script;
 use crate::declare::Declaration;
-use crate::paging::refuse_cut;
 
 pub const UPDATE_NOTE_TYPE: Declaration = Declaration::new(
     "update_note_type",
@@ -67,7 +66,7 @@ fn update_note_type(session: &Session, Input { model_name, changes }: Input) -> 
     after["fields"] = edited_fields(session, note_type, &before, &changes)?.into();
     after["templates"] = edited_templates(&before, &changes)?.into();
     if let Some(css) = changes.css.as_deref().filter(|css| !css.is_empty()) {
-        after["config"]["css"] = refuse_cut(css).map(|()| css)?.into();
+        after["config"]["css"] = check_text(css).map(|()| css)?.into();
     }
     if let Some(find) = changes.find.as_deref().filter(|find| !find.is_empty()) {
         let missing = || Error::invalid("Give replace with find; \"\" removes the text.");
@@ -141,8 +140,7 @@ fn edited_fields(
         *field = Value::Null;
     }
     fields.retain(|field| !field.is_null());
-    let new = |name| json!({"name": name, "config": {"font_name": "Arial", "font_size": 20}});
-    fields.extend(changes.add_fields.iter().map(new));
+    fields.extend(changes.add_fields.iter().map(|name| new_field(name)));
     with_checked_names(fields, "field", "\":{}")
 }
 
@@ -170,7 +168,7 @@ fn edited_templates(before: &Value, changes: &Changes) -> Result<Vec<Value>> {
         };
         for (key, side) in SIDES.into_iter().zip(sides) {
             if let Some(side) = side {
-                templates[index]["config"][key] = refuse_cut(side).map(|()| side)?.into();
+                templates[index]["config"][key] = check_text(side).map(|()| side)?.into();
             }
         }
     }
@@ -194,19 +192,23 @@ fn with_checked_names(mut parts: Vec<Value>, kind: &str, forbidden: &str) -> Res
 fn replace_everywhere(message: &mut Value, find: &str, replace: &str) -> Result<()> {
     let mut is_found = false;
     let mut edit = |value: &mut Value| {
-        is_found |= text(value).contains(find);
-        *value = text(value).replace(find, replace).into();
+        let (old, count) = (text(value), text(value).matches(find).count());
+        if count > 0 {
+            check_length(old.len() - count * find.len() + count * replace.len())?;
+            (*value, is_found) = (old.replace(find, replace).into(), true);
+        }
+        Ok::<_, Error>(())
     };
-    edit(&mut message["config"]["css"]);
+    edit(&mut message["config"]["css"])?;
     for template in message["templates"].as_array_mut().into_iter().flatten() {
-        SIDES.into_iter().for_each(|side| edit(&mut template["config"][side]));
+        SIDES.into_iter().try_for_each(|side| edit(&mut template["config"][side]))?;
     }
     if !is_found {
         return Err(Error::not_found(
             "find matches nothing in the templates or CSS. It must be exact, spaces included.",
         ));
     }
-    refuse_cut(replace)
+    check_text(replace)
 }
 
 /// Each side of each template: its name, its key, and its text before and after.

@@ -104,6 +104,7 @@ impl<'a> Draft<'a> {
             if behaviour.cloze_fields.contains(&index) { &mut cloze } else { &mut other }
                 .push(text.as_str());
         }
+        crate::content::cloze::check_supported(self.session.lease.anki_version(), &cloze)?;
         check_cloze(behaviour.is_cloze, &cloze, &other)
     }
 }

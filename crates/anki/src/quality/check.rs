@@ -1,13 +1,10 @@
 //! `check_notes`
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use cardwright_core::Result;
-use cardwright_core::names::{self, fold};
 use cardwright_core::text::shorten;
 use cardwright_server::{Effect, Reply};
-use percent_encoding::percent_decode_str;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
@@ -19,7 +16,9 @@ use crate::collection::{DeckId, NoteId, NoteSelector, Session, id_list, split_ta
 use crate::content::stored::{self, Layouts, StoredNote};
 use crate::content::{cloze, markup};
 use crate::declare::Declaration;
+use crate::media::MediaFolder;
 use crate::similarity::Fingerprint;
+use crate::statistics::is_leech_tag;
 
 pub const CHECK_NOTES: Declaration = Declaration::new(
     "check_notes",
@@ -53,7 +52,7 @@ fn check_notes(session: &Session, input: Input) -> Result<Reply> {
             let (layout, fields) = (layouts.of(note.note_type), note.fields());
             let mut defects = rules::defects(layout, &fields);
             defects.extend(media.first_missing(&fields).map(|_| Defect::MissingMedia));
-            let is_leech = split_tags(&note.tags).any(|tag| tag.eq_ignore_ascii_case("leech"));
+            let is_leech = split_tags(&note.tags).any(is_leech_tag);
             defects.extend(is_leech.then_some(Defect::Leech));
             (defects, Fingerprint::of(note, layout))
         };
@@ -137,24 +136,4 @@ fn with_empty_cards(
     let mut ids: Vec<NoteId> = cards.into_iter().filter(is_empty).map(|(note, ..)| note).collect();
     ids.dedup();
     Ok(ids)
-}
-
-/// The names in the media folder, in the form in which a note's reference finds them.
-pub(super) struct MediaFolder(FxHashSet<String>);
-
-impl MediaFolder {
-    pub fn list(folder: &Path) -> Self {
-        let entries = folder.read_dir().into_iter().flatten().flatten();
-        Self(entries.map(|entry| Self::key(&entry.file_name().to_string_lossy())).collect())
-    }
-
-    fn key(name: &str) -> String {
-        if cfg!(target_os = "linux") { names::composed(name) } else { fold(name) }
-    }
-
-    pub fn first_missing(&self, fields: &[&str]) -> Option<String> {
-        let has = |name: &str| self.0.contains(&Self::key(name));
-        let mut names = fields.iter().flat_map(|field| stored::media_names(field));
-        names.find(|name| !has(name) && !has(&percent_decode_str(name).decode_utf8_lossy()))
-    }
 }

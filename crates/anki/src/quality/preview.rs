@@ -7,12 +7,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::check::MediaFolder;
 use super::rules;
 use crate::collection::{Note, NoteId, NoteTypeId, Session};
 use crate::content::layout::Layout;
 use crate::content::{self, Format, cloze, stored};
 use crate::declare::Declaration;
+use crate::media::MediaFolder;
 use crate::render::{self, Sides};
 use crate::views;
 
@@ -81,6 +81,7 @@ fn preview_note(session: &Session, input: Input) -> Result<Reply> {
         Some(note) if input.fields.is_empty() => saved_cards(session, &definition, note)?,
         _ => {
             let (cloze_fields, others) = layout.split_cloze(&fields);
+            cloze::check_supported(session.lease.anki_version(), &cloze_fields)?;
             content::check_cloze(layout.is_cloze, &cloze_fields, &others)?;
             unsaved_cards(session, note_type.id, &definition, &fields)?
         }
@@ -154,6 +155,10 @@ fn unsaved_cards(
     };
     let (mut cards, mut total) = (Vec::new(), 0);
     for ordinal in ordinals {
+        if is_cloze && cards.len() == MOST_CARDS {
+            total += 1;
+            continue;
+        }
         let template = &definition["templates"][if is_cloze { 0 } else { usize::from(ordinal) }];
         let sides = render::unsaved_card(&session.lease, note_type.0, template, ordinal, fields)?;
         total += usize::from(!sides.is_empty);

@@ -3,13 +3,13 @@
 use std::sync::LazyLock;
 
 use cardwright_core::ranking::words::is_unspaced;
-use cardwright_core::text::html::{Piece, pieces};
 use cardwright_core::text::{plain, unescape};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use crate::content::cloze::{self, Deletion};
 use crate::content::layout::Layout;
+use crate::content::spans::outside_code;
 use crate::content::{check_cloze, comparable, ends_deletion_early, looks_like_markdown, markup};
 
 const LONG_ANSWER_WORDS: usize = 40;
@@ -182,13 +182,11 @@ fn cloze_defects(field: &str) -> Vec<Defect> {
     };
     let is_oversized = |deletion: &Deletion| {
         let is_outer = deletion.answer.contains("{{c");
-        !is_outer
-            && !field.contains("<pre")
-            && word_count(&prose(deletion.answer)) > LONG_DELETION_WORDS
+        !is_outer && word_count(&prose(deletion.answer)) > LONG_DELETION_WORDS
     };
     applying([
         (Defect::AnswerGivenAway, deletions.iter().any(is_hinted_away)),
-        (Defect::OversizedCloze, deletions.iter().any(is_oversized)),
+        (Defect::OversizedCloze, !field.contains("<pre") && deletions.iter().any(is_oversized)),
         (Defect::TooManyDeletions, cloze::card_numbers(&deletions).len() > MOST_CLOZE_CARDS),
     ])
 }
@@ -211,15 +209,8 @@ fn holds_phrase(text: &str, phrase: &str) -> bool {
 /// The text outside code and maths, which are not recalled word by word.
 fn prose(html: &str) -> String {
     static MATHS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\\[(\[].*?\\[)\]]"));
-    let (mut text, mut in_code) = (String::new(), false);
-    for piece in pieces(html) {
-        match piece {
-            Piece::Tag(tag) if tag.is_any(&["pre", "code"]) => in_code = !tag.is_closing,
-            Piece::Text(run) if !in_code => text.extend([&unescape(run), " "]),
-            _ => {}
-        }
-    }
-    MATHS.replace_all(&text, " ").into_owned()
+    let runs: Vec<_> = outside_code(html).map(|(_, run)| unescape(run)).collect();
+    MATHS.replace_all(&runs.join(" "), " ").into_owned()
 }
 
 /// In scripts without spaces, a word is about two characters.

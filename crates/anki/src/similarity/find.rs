@@ -26,12 +26,13 @@ pub const FIND_SIMILAR: Declaration = Declaration::new(
 /// Once a note's fields have given this much, the rest are background that would drown its point.
 const ENOUGH_BYTES: usize = 300;
 const MOST_HITS: usize = 500;
+const MOST_CHARS: usize = 500_000;
 /// What the notes' texts in one answer may add up to.
 const SHOWN_CHARS: usize = 30_000;
 
 #[derive(Deserialize, JsonSchema)]
 struct Input {
-    #[schemars(length(max = 500_000))]
+    #[schemars(length(max = MOST_CHARS))]
     text: Option<String>,
     /// Ranked one by one, such as a lecture's objectives
     #[schemars(length(max = 100))]
@@ -47,6 +48,11 @@ struct Input {
 fn find_similar(session: &Session, input: Input) -> Result<Reply> {
     let text = input.text.filter(|text| !text.trim().is_empty());
     let texts = input.texts.filter(|texts| !texts.is_empty());
+    if texts.iter().flatten().map(|text| text.chars().count()).sum::<usize>() > MOST_CHARS {
+        return Err(Error::invalid(
+            "texts can hold at most 500,000 characters in all. Send fewer.",
+        ));
+    }
     let is_list = texts.is_some();
     let wanted = match (text, texts, input.note_id) {
         (Some(text), None, None) => vec![cloze_free(&text)],

@@ -2,12 +2,11 @@
 
 use cardwright_core::Result;
 use cardwright_server::{Effect, Reply};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::log::{Log, MATURE_DAYS, MONTH};
 use super::recall::{Recall, Tally, tenths};
-use super::scope::Scope;
+use super::scope::{Scope, Subject};
 use super::streak::streak;
 use crate::collection::mirror::{BriefCard, CardTable};
 use crate::collection::{Session, Today, card_type, queue};
@@ -23,15 +22,6 @@ pub const GET_INSIGHTS: Declaration = Declaration::new(
      daily limits.",
     |tool| tool.reads(get_insights).view(views::CHARTS),
 );
-
-#[derive(Deserialize, JsonSchema)]
-struct Arguments {
-    #[schemars(extend("x-aliases" = ["deck_name"]))]
-    deck: Option<String>,
-    #[serde(default = "super::a_month")]
-    #[schemars(range(min = 1, max = 365))]
-    days: usize,
-}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -83,10 +73,10 @@ struct Period {
     reviews_by_day: Vec<usize>,
 }
 
-fn get_insights(session: &Session, Arguments { deck, days }: Arguments) -> Result<Reply> {
+fn get_insights(session: &Session, Subject { deck, days }: Subject) -> Result<Reply> {
     let today = session.today()?;
-    let table = session.mirrored::<CardTable>()?;
-    let scope = Scope::of(session, &table, crate::study::named(&deck))?;
+    let (decks, table) = (session.decks()?, session.mirrored::<CardTable>()?);
+    let scope = Scope::of(session, &table, decks.find_if_given(deck.as_deref())?)?;
     Reply::json(&Insights {
         cards: card_figures(&scope.cards, today),
         reviews: Log::with(session, 2 * days, |log| review_figures(log, &scope, days))?,

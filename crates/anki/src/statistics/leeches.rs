@@ -13,7 +13,6 @@ use crate::collection::search::TagTable;
 use crate::collection::{CardId, NoteId, Session, card_type, queue, split_tags};
 use crate::study::Sides;
 
-pub const LEECH_TAG: &str = "leech";
 const SIDE_CHARS: usize = 300;
 
 #[derive(Serialize)]
@@ -28,6 +27,10 @@ pub struct Leech {
     answer: String,
 }
 
+pub fn is_leech_tag(tag: &str) -> bool {
+    tag.eq_ignore_ascii_case("leech")
+}
+
 /// How many there are, and the worst of them.
 pub fn find(
     session: &Session,
@@ -36,7 +39,6 @@ pub fn find(
     limit: usize,
 ) -> Result<(usize, Vec<Leech>)> {
     let (decks, tags) = (session.decks()?, session.mirrored::<TagTable>()?);
-    let is_leech_tag = |tag: &str| tag.eq_ignore_ascii_case(LEECH_TAG);
     let tagged = tags.iter().filter(|note| split_tags(&note.tags).any(is_leech_tag));
     let tagged: FxHashSet<NoteId> = tagged.map(|note| note.id).collect();
 

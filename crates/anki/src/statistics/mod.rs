@@ -7,15 +7,12 @@ mod recall;
 mod scope;
 mod significance;
 mod streak;
+mod tree;
 mod weak_spots;
 
+pub use leeches::is_leech_tag;
 pub use recall::tenths;
 
 use crate::declare::Declaration;
 
 pub const TOOLS: &[Declaration] = &[insights::GET_INSIGHTS, weak_spots::GET_WEAK_SPOTS];
-
-/// The period that a tool looks at unless told otherwise.
-fn a_month() -> usize {
-    log::MONTH
-}

@@ -2,10 +2,26 @@
 
 use cardwright_core::Result;
 use rustc_hash::FxHashSet;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-use super::log::Review;
+use super::log::{MONTH, Review};
 use crate::collection::mirror::{BriefCard, CardTable};
-use crate::collection::{CardId, Session};
+use crate::collection::{CardId, Deck, Session};
+
+/// The arguments that choose them.
+#[derive(Deserialize, JsonSchema)]
+pub struct Subject {
+    #[schemars(extend("x-aliases" = ["deck_name"]))]
+    pub deck: Option<String>,
+    #[serde(default = "a_month")]
+    #[schemars(range(min = 1, max = 365))]
+    pub days: usize,
+}
+
+fn a_month() -> usize {
+    MONTH
+}
 
 pub struct Scope<'a> {
     pub cards: Vec<&'a BriefCard>,
@@ -16,12 +32,12 @@ pub struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     /// The visible cards of a deck and its sub-decks, or of all decks.
-    pub fn of(session: &Session, table: &'a CardTable, deck: Option<&str>) -> Result<Self> {
+    pub fn of(session: &Session, table: &'a CardTable, deck: Option<&Deck>) -> Result<Self> {
         session.policy.check_read()?;
         let (decks, visibility) = (session.decks()?, session.visibility()?);
         let mut cards: Vec<_> = table.iter().filter(|card| visibility.shows_card(card)).collect();
-        if let Some(name) = deck {
-            let chosen: FxHashSet<_> = decks.subtree(decks.find(name)?).map(|it| it.id).collect();
+        if let Some(deck) = deck {
+            let chosen: FxHashSet<_> = decks.subtree(deck).map(|it| it.id).collect();
             cards.retain(|card| chosen.contains(&card.deck) || chosen.contains(&card.home));
         }
         let is_partial = deck.is_some() || decks.hides_any();

@@ -13,13 +13,14 @@ use crate::Anki;
 use crate::collection::mirror::CardTable;
 use crate::collection::presets::{Presets, Settings, require_normal};
 use crate::collection::search::{both, exact_term};
-use crate::collection::{Session, card_type, queue};
+use crate::collection::{Session, card_type};
 use crate::declare::Declaration;
 use crate::statistics::tenths;
 
 const MOST_DAYS: usize = 3_650;
 /// The highest daily limit that Anki accepts.
 const MOST_PER_DAY: usize = 9_999;
+const SUSPEND_LEECHES: u8 = 0;
 const STAGES: usize = 8;
 const DAYS_WITHOUT_NEW_CARDS: usize = 30;
 
@@ -97,12 +98,14 @@ fn plan_workload(anki: &Anki, call: &Call, arguments: Arguments) -> Result<Reply
 
     let in_deck = exact_term("deck", &deck.name);
     let cards = session.search_cards(&both(&in_deck, "-is:suspended")?)?;
+    if cards.is_empty() {
+        let fault = format!("'{}' has no cards that are not suspended.", deck.name);
+        return Err(Error::invalid(fault));
+    }
     let table = session.mirrored::<CardTable>()?;
     let briefs = cards.iter().filter_map(|id| table.by_id(id.0));
     let pace = Pace {
-        unseen: briefs
-            .filter(|it| it.kind == card_type::NEW && it.queue != queue::SUSPENDED)
-            .count(),
+        unseen: briefs.filter(|it| it.kind == card_type::NEW).count(),
         started_today: session.search_cards(&both(&in_deck, "introduced:1 -is:suspended")?)?.len(),
         per_day: arguments.new_per_day.unwrap_or(settings.new_per_day as usize),
     };
@@ -110,12 +113,6 @@ fn plan_workload(anki: &Anki, call: &Call, arguments: Arguments) -> Result<Reply
         (Some(days), None) => pace.within(days),
         _ => pace,
     };
-    if cards.is_empty() {
-        return Err(Error::invalid(format!(
-            "'{}' has no cards that are not suspended.",
-            deck.name
-        )));
-    }
     if pace.per_day > MOST_PER_DAY {
         return Err(Error::invalid(format!(
             "That needs {} new cards a day, and Anki allows {MOST_PER_DAY}. Choose a later date.",
@@ -126,7 +123,9 @@ fn plan_workload(anki: &Anki, call: &Call, arguments: Arguments) -> Result<Reply
     let days = deadline.or(pace.days_needed()).unwrap_or(DAYS_WITHOUT_NEW_CARDS).min(MOST_DAYS);
     call.progress(0.0, Some(1.0), &format!("Simulating {days} days of {} cards", cards.len()));
     check_not_cancelled(call)?;
-    let simulation = simulate(session, &card_search(&cards), &settings, &pace, days)?;
+    let suspends_leeches = presets.of(deck.id).message["config"]["leech_action"] == SUSPEND_LEECHES;
+    let simulation =
+        simulate(session, &card_search(&cards), &settings, suspends_leeches, &pace, days)?;
     check_not_cancelled(call)?;
     call.progress(1.0, Some(1.0), "Simulated");
 
@@ -183,6 +182,7 @@ fn simulate(
     session: &Session,
     search: &str,
     settings: &Settings,
+    suspends_leeches: bool,
     pace: &Pace,
     days: usize,
 ) -> Result<Simulation> {
@@ -197,7 +197,8 @@ fn simulate(
         "max_interval": settings.maximum_review_interval,
         "new_cards_ignore_review_limit": true,
     });
-    let newer_inputs: [(&str, Value); 5] = [
+    let newer_inputs: [(&str, Value); 6] = [
+        ("suspend_after_lapse_count", json!(suspends_leeches.then_some(settings.leech_threshold))),
         ("easy_days_percentages", json!(settings.easy_days_percentages)),
         ("review_order", json!(settings.review_order)),
         ("historical_retention", json!(settings.historical_retention)),

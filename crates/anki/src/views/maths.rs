@@ -1,29 +1,27 @@
 //! Formulas as MathML, which a browser draws without scripts or fonts from the network.
 
-use std::sync::LazyLock;
-
-use cardwright_core::text;
+use cardwright_core::text::plain;
 use math_core::{LatexToMathML, MathDisplay};
-use regex::{Captures, Regex};
+
+use crate::content::spans::{enclosed, outside_code, replaced};
 
 /// The converter recurses, so this also bounds its depth.
 const LONGEST_FORMULA: usize = 4_000;
 const STACK_BYTES: usize = 256 * 1024 * 1024;
 
-/// What MathJax leaves alone comes first, so that no formula is found inside it.
-static FORMULA: LazyLock<Regex> = LazyLock::new(|| {
-    let skipped = ["script", "style", "pre", "code"].map(|tag| format!(r"<{tag}\b.*?</{tag}>"));
-    let formulas = r"\\\((?<inline>.*?)\\\)|\\\[(?<block>.*?)\\\]";
-    Regex::new(&format!("(?is){}|<[a-z][^>]*>|{formulas}", skipped.join("|")))
-        .expect("a valid pattern")
-});
-
 /// A formula that cannot be converted stays as it was written.
 pub fn typeset(html: &str) -> String {
+    // MathJax leaves tags and code alone, so they become spaces here.
+    let mut prose = String::with_capacity(html.len());
+    for (start, text) in outside_code(html) {
+        prose.extend([&" ".repeat(start - prose.len()), text]);
+    }
+    let formulas = enclosed(&prose, [(r"\(", r"\)"), (r"\[", r"\]")]);
     let replace_all = || {
         let converter = LatexToMathML::default();
-        let replace = |found: &Captures| convert(&converter, found).unwrap_or(found[0].to_owned());
-        FORMULA.replace_all(html, replace).into_owned()
+        let converted =
+            formulas.into_iter().map(|span| (span.clone(), convert(&converter, &html[span])));
+        replaced(html, converted.filter_map(|(span, mathml)| Some((span, mathml?))))
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
@@ -32,10 +30,9 @@ pub fn typeset(html: &str) -> String {
     .unwrap_or_else(|| html.to_owned())
 }
 
-fn convert(converter: &LatexToMathML, found: &Captures) -> Option<String> {
-    let inline = found.name("inline").map(|formula| (formula, MathDisplay::Inline));
-    let (formula, display) = inline.or_else(|| Some((found.name("block")?, MathDisplay::Block)))?;
-    let latex = text::plain(formula.as_str()).replace('\u{a0}', " ");
+fn convert(converter: &LatexToMathML, formula: &str) -> Option<String> {
+    let display = if formula.starts_with(r"\(") { MathDisplay::Inline } else { MathDisplay::Block };
+    let latex = plain(&formula[2..formula.len() - 2]).replace('\u{a0}', " ");
     if latex.len() > LONGEST_FORMULA {
         return None;
     }

@@ -2,11 +2,10 @@
 
 mod maths;
 
-use std::sync::LazyLock;
-
 use cardwright_server::{Resource, ResourceText};
-use regex::Regex;
 use serde::Serialize;
+
+use crate::content::spans::{enclosed, replaced};
 
 pub const CARD: &str = "ui://cardwright/card";
 pub const CHANGE: &str = "ui://cardwright/change";
@@ -82,12 +81,10 @@ pub struct Face {
 impl Face {
     pub fn new(name: &str, ordinal: u32, question: &str, answer: &str, css: &str) -> Self {
         // Anki plays these without showing them, and their words are often the answer.
-        static HEARD: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?s)\[sound:[^\]]+\]|\[anki:tts[^\]]*\].*?\[/anki:tts\]")
-                .expect("a valid pattern")
+        let [question, answer] = [question, answer].map(|side| {
+            let heard = enclosed(side, [("[sound:", "]"), ("[anki:tts", "[/anki:tts]")]);
+            maths::typeset(&replaced(side, heard.into_iter().map(|span| (span, "🔈"))))
         });
-        let [question, answer] =
-            [question, answer].map(|side| maths::typeset(&HEARD.replace_all(side, "🔈")));
         Self { name: name.to_owned(), ordinal, question, answer, css: css.to_owned() }
     }
 }

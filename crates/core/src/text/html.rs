@@ -162,9 +162,13 @@ fn first_piece(html: &str) -> Option<Piece<'_>> {
         Some(tag) if !tag.is_closing && tag.is_any(&["script", "style"]) => embedded(html, tag),
         Some(tag) => Piece::Tag(tag),
         None if html.starts_with("<!--") => Piece::Ignored(through("-->")),
-        None if html.as_bytes()[1].is_ascii_alphabetic() => Piece::Ignored(html),
+        None if is_unfinished_tag(html) => Piece::Ignored(html),
         None => Piece::Ignored(through(">")),
     })
+}
+
+fn is_unfinished_tag(html: &str) -> bool {
+    html.strip_prefix("</").unwrap_or(&html[1..]).starts_with(|c: char| c.is_ascii_alphabetic())
 }
 
 fn embedded<'a>(html: &'a str, tag: Tag<'a>) -> Piece<'a> {
@@ -175,7 +179,7 @@ fn embedded<'a>(html: &'a str, tag: Tag<'a>) -> Piece<'a> {
 }
 
 /// Where the first closing tag called `name` starts and ends.
-pub fn closing_tag(html: &str, name: &str) -> Option<(usize, usize)> {
+fn closing_tag(html: &str, name: &str) -> Option<(usize, usize)> {
     let start = memmem::find_iter(html.as_bytes(), "</").find(|&at| {
         let named = &html.as_bytes()[at + 2..];
         named.get(name.len()).is_some_and(|&next| is_separator(next) || next == b'>')
