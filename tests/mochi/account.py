@@ -4,7 +4,7 @@ import base64
 import itertools
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 CARD_KEYS = {"content", "deck-id", "template-id", "fields", "manual-tags", "pos"}
 CARD_KEYS |= {"archived?", "review-reverse?"}
@@ -64,10 +64,6 @@ class Refusal(Exception):
         self.errors = errors
 
 
-def now():
-    return {"date": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")}
-
-
 def inline_tags(text):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", text, flags=re.DOTALL)
     return re.findall(r"(?<!\S)#([\w/-]*[^\W\d][\w/-]*)", prose)
@@ -80,7 +76,14 @@ class Account:
         self.decks = {}
         self.templates = {}
         self.files = {}
+        self.clock_lead = timedelta()
         self._serials = itertools.count(1)
+
+    def clock(self):
+        return datetime.now(UTC) + self.clock_lead
+
+    def now(self):
+        return {"date": self.clock().isoformat(timespec="milliseconds").replace("+00:00", "Z")}
 
     # What the person does in Mochi's own app.
 
@@ -99,8 +102,8 @@ class Account:
             "reviews": [],
             "new?": True,
             "archived?": False,
-            "created-at": now(),
-            "updated-at": now(),
+            "created-at": self.now(),
+            "updated-at": self.now(),
         }
         return self._store(self.cards, "Cd", card | keys)
 
@@ -119,7 +122,7 @@ class Account:
         return self.add_card(deck, fields=fields, **{"template-id": template}, **keys)
 
     def review(self, card, due):
-        review = {"date": now(), "due": {"date": due}, "remembered?": True}
+        review = {"date": self.now(), "due": {"date": due}, "remembered?": True}
         self.cards[card]["reviews"].append(review)
         self.cards[card]["new?"] = False
 
@@ -219,7 +222,7 @@ class Account:
         return self._page(list(table.values()), query, size)
 
     def _due(self, deck, query):
-        moment = query.get("date", now()["date"])
+        moment = query.get("date", self.now()["date"])
         compared = slice(None if self.reading.due_date_is_an_instant else len("2026-01-31"))
         decks = self._family(deck) if self.reading.due_covers_subdecks else {deck}
 
@@ -273,7 +276,7 @@ class Account:
 
     def _update_card(self, card, body):
         self._update(card, body, CARD_KEYS)
-        card["updated-at"] = now()
+        card["updated-at"] = self.now()
         return self._shown(card)
 
     def _update_deck(self, deck, body):

@@ -7,6 +7,8 @@ import struct
 import zlib
 from contextlib import closing
 
+from support.program import wait_for
+
 CONFIRMATIONS = {
     "apply_create_card": "confirm create",
     "apply_update_card": "confirm update",
@@ -43,6 +45,22 @@ def found(client, **arguments):
     return [card["id"] for card in client.call("search_cards", **arguments)["cards"]]
 
 
+def settled(client, **arguments):
+    """The answer to a search once any refresh has ended, however slow the machine."""
+    first = client.call("search_cards", **arguments)
+    arguments.pop("refresh", None)
+
+    def fresh():
+        result = client.call("search_cards", **arguments)
+        return None if result["partial"] else result
+
+    return wait_for(fresh) if first["partial"] else first
+
+
+def ids(result):
+    return {card["id"] for card in result["cards"]}
+
+
 def summaries(client):
     return [entry["summary"] for entry in client.call("list_changes")["changes"]]
 
@@ -55,10 +73,13 @@ def edit_file(home, name, statement):
 
 
 def age_mirror(home, seconds=61):
-    past = f"- {seconds * 1000}"
-    times = ", ".join(f"{key} = {key} {past}" for key in ("as_of", "fresh_from", "demanded_at"))
-    edit_file(home, "mirror", f"update status set {times}")
-    edit_file(home, "mirror", f"update objects set seen_at = seen_at {past}")
+    """Negative seconds are a clock that has been set back."""
+    for table, keys in [
+        ("status", ["as_of", "fresh_from", "demanded_at", "scan_began"]),
+        ("objects", ["seen_at", "first_seen_at"]),
+    ]:
+        times = ", ".join(f"{key} = {key} - {seconds * 1000}" for key in keys)
+        edit_file(home, "mirror", f"update {table} set {times}")
 
 
 def _chunk(kind, data):

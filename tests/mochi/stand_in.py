@@ -179,5 +179,8 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
+    def date_time_string(self, _=None):
+        return super().date_time_string(self.server.stand_in.clock().timestamp())
+
     def log_message(self, *_):
         pass

@@ -2,11 +2,23 @@
 
 import itertools
 import json
+import math
 import re
 
 import pytest
 
-from mochi.flows import CONFIRMATIONS, PNG_DATA, age_mirror, change, found, redeem, summaries, trash
+from mochi.flows import (
+    CONFIRMATIONS,
+    PNG_DATA,
+    age_mirror,
+    change,
+    found,
+    ids,
+    redeem,
+    settled,
+    summaries,
+    trash,
+)
 
 MARK = "zqxmarked"
 MISSING = "Missing0"
@@ -135,6 +147,45 @@ def test_a_stale_mirror_does_not_show_a_card_since_hidden(account, client, confi
     account.fail("GET cards/", 403)
     result = client.call("search_cards")
     assert (result["cards"], result["partial"]) == ([], True)
+
+
+@pytest.mark.parametrize("hidden_decks", [1, 30], ids=["decks listed", "cards asked for"])
+def test_a_card_just_hidden_in_mochi_is_in_no_answer(
+    account, client, configure, deck, hidden_decks
+):
+    *_, private = (account.add_deck(f"Private {number}") for number in range(hidden_decks))
+    kept, moved = (account.add_card(deck, f"A secret recipe {it}") for it in ("", MARK))
+    configure(deck_denylist=["Private*"])
+    assert settled(client)["totalFound"] == 2
+    account.cards[moved]["deck-id"] = private
+    account.requests.clear()
+    result = client.call("search_cards", query="recipe")
+    assert (ids(result), result["totalFound"], result["scannedCount"]) == ({kept}, 1, 1)
+    assert len(account.sent("GET cards/.*")) <= 2
+    assert client.call("search_cards", query=MARK, offset=5)["totalFound"] == 0
+    assert "nearest" not in client.call("search_cards", query=MARK[:-1] + "x")
+    card = {"content": f"A secret recipe {MARK}"}
+    assert moved not in str(client.call("create_card_preview", deckId=deck, **card))
+    assert moved not in str(client.call("create_cards_preview", deckId=deck, cards=[card]))
+    account.fail("GET cards/.*", 403, times=math.inf)
+    assert MARK not in client.error("search_cards", query="recipe")
+
+
+def test_a_deck_just_hidden_in_mochi_is_in_no_answer(account, client, configure, deck, card):
+    private = account.add_deck("Private")
+    configure(deck_denylist=["Private"])
+    assert found(client) == [card]
+    account.decks[deck]["parent-id"] = private
+    assert found(client) == []
+
+
+def test_a_deck_cannot_be_renamed_into_the_allowlist(account, client, configure, deck, card):
+    diary = account.add_deck("Diary")
+    hidden = account.add_card(diary, "Q")
+    configure(deck_allowlist=["Rust*"])
+    assert found(client) == [card]
+    account.decks[diary]["name"] = "Rusty diary"
+    assert "not found" in client.error("get_card", cardId=hidden)
 
 
 def test_protected_cards_can_be_read_but_not_changed(account, client, configure, deck, card):

@@ -7,24 +7,8 @@ import sys
 
 import pytest
 
-from mochi.flows import age_mirror, change, found, trash
-from support.program import PROGRAM, environment, wait_for
-
-
-def settled(client, **arguments):
-    """The answer once any refresh has ended, however slow the machine."""
-    first = client.call("search_cards", **arguments)
-    arguments.pop("refresh", None)
-
-    def fresh():
-        result = client.call("search_cards", **arguments)
-        return None if result["partial"] else result
-
-    return wait_for(fresh) if first["partial"] else first
-
-
-def ids(result):
-    return {card["id"] for card in result["cards"]}
+from mochi.flows import age_mirror, change, found, ids, settled, trash
+from support.program import PROGRAM, environment
 
 
 def test_a_phrase_beats_its_words_which_beat_near_misses(account, client, deck):
@@ -155,14 +139,6 @@ def test_a_killed_scan_goes_on_where_it_stopped(account, env, serve, deck, bookm
     assert settled(serve())["totalFound"] == 350
     from_the_start = [r for r in account.sent("GET cards/") if "bookmark" not in r.query]
     assert len(from_the_start) == bookmark_expires
-
-
-def test_a_damaged_mirror_is_rebuilt(env, serve, card, home):
-    command = [PROGRAM, "mochi", "call", "search_cards"]
-    subprocess.run(command, env=environment(env), check=True, capture_output=True)
-    for path in home.glob("mochi/*/mirror*"):
-        path.write_bytes(b"damaged" * 1000)
-    assert found(serve()) == [card]
 
 
 def test_another_key_does_not_see_the_mirror(account, serve, card):

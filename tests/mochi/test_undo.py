@@ -47,6 +47,13 @@ def test_undo_refuses_to_overwrite_later_work(account, client, deck, card):
     assert account.writes() == []
 
 
+def test_a_review_of_a_numbered_cloze_is_later_work_too(account, client, deck):
+    created = change(client, "create_card_preview", deckId=deck, content="{{1::a}} {{2::b}}")
+    review = {"date": account.now(), "due": account.now(), "remembered?": True}
+    account.cards[created["card"]["id"]]["cloze/reviews"] = {"1": [review]}
+    assert "reviews" in client.error("undo_change", change_id=created["change_id"])
+
+
 def test_undoing_a_new_card_archives_it_if_mochi_has_no_trash(account, client, deck):
     account.reading.accepts_trash = False
     created = change(client, "create_card_preview", deckId=deck, content="Q")

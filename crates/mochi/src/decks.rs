@@ -42,7 +42,23 @@ pub fn restricts_decks(policy: &Policy) -> bool {
 }
 
 impl Decks {
+    /// `decks` must be all that Mochi has now: the rules remember them, to follow a renaming.
     pub fn judge(decks: &[Deck], policy: &Policy) -> Result<Self> {
+        Self::new(decks, policy, |named| policy.judge_decks(named))
+    }
+
+    /// For a partial or an old list, where no rule that matters to the caller names a deck.
+    pub fn unjudged(decks: &[Deck], policy: &Policy) -> Result<Self> {
+        let access = vec![Access::Editable; decks.len()];
+        let verdicts = Verdicts { access, unmatched_rules: Vec::new(), kept_after_rename: 0 };
+        Self::new(decks, policy, |_| Ok(verdicts))
+    }
+
+    fn new(
+        decks: &[Deck],
+        policy: &Policy,
+        judge: impl FnOnce(&[(String, &str)]) -> Result<Verdicts>,
+    ) -> Result<Self> {
         let positions: HashMap<Id, usize> =
             decks.iter().enumerate().map(|(position, deck)| (deck.id.clone(), position)).collect();
         let parent = |position: &usize| positions.get(decks[*position].state.parent_id.as_ref()?);
@@ -57,7 +73,7 @@ impl Decks {
         };
         let paths: Vec<String> = lines.iter().map(|line| path_of(line)).collect();
         let named = decks.iter().zip(&paths).map(|(deck, path)| (deck.id.to_string(), &**path));
-        let verdicts = policy.judge_decks(&named.collect::<Vec<_>>())?;
+        let verdicts = judge(&named.collect::<Vec<_>>())?;
         let nodes = lines.iter().zip(paths).map(|(line, path)| {
             let shown = line.iter().take_while(|at| verdicts.access[**at] != Access::Hidden);
             Node {
@@ -99,6 +115,10 @@ impl Decks {
     /// The decks that are neither hidden nor in the trash.
     pub fn live(&self) -> impl Iterator<Item = &Node> {
         self.nodes.iter().filter(|node| node.is_live())
+    }
+
+    pub fn hidden_ids(&self) -> impl Iterator<Item = &Id> {
+        self.nodes.iter().filter(|node| node.access == Access::Hidden).map(|node| &node.deck.id)
     }
 
     /// A deck and all below it, hidden and trashed ones included.

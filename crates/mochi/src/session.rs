@@ -1,6 +1,7 @@
 //! One tool call's view of the account. All it reads comes from Mochi and passes the rules.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -24,7 +25,7 @@ pub struct Session<'a> {
     pub call: &'a Call,
     pub policy: Arc<Policy>,
     /// The decks met so far, with their parents.
-    pub decks: Decks,
+    pub decks: Rc<Decks>,
     known_decks: Vec<Deck>,
     knows_every_deck: bool,
     cards: HashMap<Id, (Instant, Card)>,
@@ -39,7 +40,7 @@ impl<'a> Session<'a> {
         Ok(Self {
             mochi,
             call,
-            decks: Decks::judge(&[], &policy)?,
+            decks: Decks::unjudged(&[], &policy)?.into(),
             policy,
             known_decks: Vec::new(),
             knows_every_deck: false,
@@ -59,7 +60,7 @@ impl<'a> Session<'a> {
     pub fn every_deck(&mut self) -> Result<&Decks> {
         if !self.knows_every_deck {
             self.known_decks = self.mochi.api.all()?;
-            self.decks = Decks::judge(&self.known_decks, &self.policy)?;
+            self.decks = Decks::judge(&self.known_decks, &self.policy)?.into();
             self.knows_every_deck = true;
         }
         Ok(&self.decks)
@@ -85,7 +86,7 @@ impl<'a> Session<'a> {
             next = deck.state.parent_id.clone();
             self.known_decks.push(deck);
         }
-        self.decks = Decks::judge(&self.known_decks, &self.policy)?;
+        self.decks = Decks::unjudged(&self.known_decks, &self.policy)?.into();
         Ok(())
     }
 

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use base64::Engine;
-use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
+use base64::prelude::BASE64_STANDARD;
+use cardwright_core::media::from_base64;
 use cardwright_core::text::escape;
 use cardwright_core::{Error, Result};
 use cardwright_server::{Call, Effect, Reply};
@@ -118,18 +119,7 @@ fn from_data(data: &str) -> Result<Vec<u8>> {
         };
         return Ok(data.replacen("<svg", namespace, 1).into_bytes());
     }
-    let encoded = data.split_once(";base64,").map_or(data, |(_, encoded)| encoded);
-    let digits = encoded.trim_end_matches('=').bytes().filter(|byte| !byte.is_ascii_whitespace());
-    let standard: Vec<u8> = digits
-        .map(|byte| match byte {
-            b'-' => b'+',
-            b'_' => b'/',
-            other => other,
-        })
-        .collect();
-    BASE64_STANDARD_NO_PAD.decode(standard).map_err(|_| {
-        Error::invalid(format!("data is not base64, or is cut short. {PREFER_A_PATH}"))
-    })
+    from_base64(data).map_err(|error| Error::invalid(format!("{error} {PREFER_A_PATH}")))
 }
 
 /// The ending follows the content, because Anki's players and web view go by it.

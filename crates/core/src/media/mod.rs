@@ -1,5 +1,6 @@
 //! Tells from its bytes what a file is, and whether all of it is there.
 
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use memchr::memmem;
 
 use crate::text::html::{Piece, pieces};
@@ -16,6 +17,19 @@ impl Kind {
     pub fn is_picture(&self) -> bool {
         self.mime.starts_with("image/")
     }
+}
+
+/// A file sent as base64 of either alphabet, perhaps wrapped, unpadded or in a `data:` URL.
+pub fn from_base64(data: &str) -> Result<Vec<u8>> {
+    let encoded = data.split_once(";base64,").map_or(data, |(_, encoded)| encoded);
+    let digits = encoded.trim_end().trim_end_matches('=').bytes();
+    let standard = digits.filter(|byte| !byte.is_ascii_whitespace()).map(|byte| match byte {
+        b'-' => b'+',
+        b'_' => b'/',
+        other => other,
+    });
+    let bytes = BASE64_STANDARD_NO_PAD.decode(standard.collect::<Vec<_>>());
+    bytes.map_err(|_| Error::invalid("data is not base64, or is cut short."))
 }
 
 /// Gives `Some` if the file's structure runs to its proper end.

@@ -37,6 +37,11 @@ impl Api {
         Self { transport: Transport::new(settings), limit_refused: AtomicBool::new(false) }
     }
 
+    /// One of our times by Mochi's clock, to within a second or so. Ours may be hours out.
+    pub fn their_time(&self, millis: i64) -> i64 {
+        millis + self.transport.clock_lead()
+    }
+
     pub fn get<T: Object>(&self, id: &Id) -> Outcome<Option<T>> {
         match self.transport.send(&path_of::<T>(id), &Request::Get(&[])) {
             Ok(json) => T::read(&json).map(Some).ok_or_else(unreadable),

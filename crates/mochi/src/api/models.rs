@@ -85,6 +85,9 @@ impl Object for Card {
 
     fn read(json: &Value) -> Option<Self> {
         let reviews = items(&json["reviews"]);
+        // Known only to be a map. Presumably it has a list for each numbered group.
+        let groups = entries(&json["cloze/reviews"]);
+        let cloze_reviews: usize = groups.map(|(_, it)| it.as_array().map_or(1, Vec::len)).sum();
         let fields = entries(&json["fields"])
             .map(|(id, field)| (id, if field.is_object() { &field["value"] } else { field }))
             .filter(|(_, value)| !is_empty(value))
@@ -106,7 +109,7 @@ impl Object for Card {
             listed_tags: texts(&json["tags"]),
             created_at: time(&json["created-at"]),
             updated_at: time(&json["updated-at"]),
-            reviews: reviews.len() + items(&json["reverse-reviews"]).len(),
+            reviews: reviews.len() + items(&json["reverse-reviews"]).len() + cloze_reviews,
             due: reviews.last().and_then(|review| time(&review["due"])),
             attachments: attachments.map(|(name, _)| name.clone()).collect(),
         })

@@ -2,11 +2,14 @@
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use cardwright_core::system::now_millis;
+use chrono::DateTime;
 use serde_json::Value;
 use ureq::http::Response;
 use ureq::unversioned::multipart::{Form, Part};
@@ -42,6 +45,8 @@ pub struct Transport {
     credentials: String,
     timeout: Duration,
     lock: PathBuf,
+    /// How far Mochi's clock was ahead of ours at its last answer, in milliseconds.
+    lead: AtomicI64,
 }
 
 struct Answer {
@@ -66,7 +71,12 @@ impl Transport {
             timeout: settings.timeout,
             // Shared by all keys, since two of them may belong to one account.
             lock: settings.folder.join("requests.lock"),
+            lead: AtomicI64::new(0),
         }
+    }
+
+    pub fn clock_lead(&self) -> i64 {
+        self.lead.load(Relaxed)
     }
 
     /// The answer's JSON; null when the body is empty or something else.
@@ -107,14 +117,22 @@ impl Transport {
     fn exchange(&self, path: &str, request: &Request) -> Result<Answer, Failure> {
         let _turn = Turn::wait(&self.lock, self.timeout * 2)
             .map_err(|error| Failure::Unsent(error.to_string()))?;
-        let answer = self.call(&format!("{}/{path}", self.base_url), request).and_then(read);
-        answer.map_err(|error| match error {
-            ureq::Error::Timeout(_) => {
-                Failure::Unanswered(format!("timed out after {} s", self.timeout.as_secs()))
+        let answer = self.call(&format!("{}/{path}", self.base_url), request);
+        answer.inspect(|response| self.note_clock(response)).and_then(read).map_err(|error| {
+            match error {
+                ureq::Error::Timeout(_) => {
+                    Failure::Unanswered(format!("timed out after {} s", self.timeout.as_secs()))
+                }
+                _ if never_left(&error) => Failure::Unsent(self.redact(&error.to_string())),
+                _ => Failure::Unanswered(self.redact(&error.to_string())),
             }
-            _ if never_left(&error) => Failure::Unsent(self.redact(&error.to_string())),
-            _ => Failure::Unanswered(self.redact(&error.to_string())),
         })
+    }
+
+    fn note_clock(&self, response: &Response<Body>) {
+        if let Some(Ok(time)) = header(response, "Date").map(DateTime::parse_from_rfc2822) {
+            self.lead.store(time.timestamp_millis() - now_millis(), Relaxed);
+        }
     }
 
     fn call(&self, url: &str, request: &Request) -> Result<Response<Body>, ureq::Error> {
@@ -144,9 +162,12 @@ impl Transport {
     }
 }
 
+fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
+    response.headers().get(name)?.to_str().ok().map(str::trim)
+}
+
 fn read(mut response: Response<Body>) -> Result<Answer, ureq::Error> {
-    let seconds = response.headers().get("Retry-After");
-    let seconds = seconds.and_then(|value| value.to_str().ok()?.trim().parse().ok());
+    let seconds = header(&response, "Retry-After").and_then(|value| value.parse().ok());
     Ok(Answer {
         code: response.status().as_u16(),
         retry_after: seconds.map(Duration::from_secs),

@@ -8,7 +8,7 @@ use crate::Mochi;
 use crate::api::{Card, CardState, Deck, Id, Outcome};
 use crate::mirror::millis;
 
-/// How far Mochi's clock may be from ours.
+/// How far off our reading of Mochi's clock may be.
 const CLOCK_SLACK_MILLIS: i64 = 5 * 60_000;
 
 /// The step as it took effect, if it did. It was sent after `since`, and is none of `done`.
@@ -18,14 +18,16 @@ pub fn look_for(mochi: &Mochi, step: &Step, since: i64, done: &[Step]) -> Outcom
     let took_effect = match &mut step {
         Step::CreateCard { id, state } => {
             let Some(deck) = &state.deck_id else { return Ok(None) };
+            let cards = mochi.api.cards_in(deck)?;
+            let earliest = mochi.api.their_time(since) - CLOCK_SLACK_MILLIS;
             let is_ours = |card: &Card| {
                 let created = card.created_at.as_deref().and_then(millis);
                 is_same_text(&card.state, state)
-                    && created.is_none_or(|created| created >= since - CLOCK_SLACK_MILLIS)
+                    && created.is_none_or(|created| created >= earliest)
                     && !taken.contains(&card.id)
                     && !mochi.mirror.knew(&card.id, since)
             };
-            let cards = mochi.api.cards_in(deck)?.into_iter().filter(is_ours);
+            let cards = cards.into_iter().filter(is_ours);
             let card = cards.max_by(|one, other| one.created_at.cmp(&other.created_at));
             *id = card.inspect(|card| mochi.mirror.note(card)).map(|card| card.id);
             id.is_some()

@@ -3,7 +3,8 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use cardwright_core::Error;
-use chrono::{SecondsFormat, Utc};
+use cardwright_core::system::now_millis;
+use chrono::{DateTime, SecondsFormat};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -111,7 +112,8 @@ fn update<T: Object + Serialize>(
         mochi.api.update(id, &body.clone().into()).inspect(|object| mochi.mirror.note(object))
     };
     let Some(trash) = trash else { return Ok(post(&body)?) };
-    let now = Utc::now().to_rfc3339_opts(SecondsFormat::Millis, true);
+    let now = DateTime::from_timestamp_millis(mochi.api.their_time(now_millis()));
+    let now = now.unwrap_or_default().to_rfc3339_opts(SecondsFormat::Millis, true);
     let mut cause = String::new();
     for value in if trash { vec![json!(now)] } else { vec![Value::Null, json!(false)] } {
         body.insert(TRASHED.into(), value);

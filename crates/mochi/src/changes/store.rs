@@ -62,7 +62,6 @@ impl Store for Account<'_, '_> {
         if !self.hides_anything()? {
             return Ok(false);
         }
-        self.session.every_deck()?;
         if self.view.is_none() {
             self.view = Some(self.session.mochi.mirror.view(self.session, Need::Hint)?);
         }

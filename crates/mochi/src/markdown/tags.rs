@@ -38,13 +38,10 @@ pub fn inline(text: &str) -> Vec<&str> {
     spans(text).into_iter().map(|span| &text[span.start + 1..span.end]).collect()
 }
 
-/// Whether a text has this tag, even one with signs that `inline` stops at, such as `#c++`.
-pub fn is_inline(text: &str, tag: &str) -> bool {
-    let wanted = key(tag);
-    spans(text).into_iter().any(|span| {
-        let word = text[span.start..].split(char::is_whitespace).next().unwrap_or_default();
-        key(word) == wanted || key(&text[span]) == wanted
-    })
+/// The keys of a text's tags, also read on past the signs that `inline` stops at, as in `#c++`.
+pub fn inline_keys(text: &str) -> HashSet<String> {
+    let word = |start: usize| text[start..].split(char::is_whitespace).next().unwrap_or_default();
+    keys(spans(text).into_iter().flat_map(|span| [word(span.start), &text[span]]))
 }
 
 /// The text without the tags whose keys are given. One inside a sentence loses only its `#`.

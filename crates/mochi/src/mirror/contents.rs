@@ -29,11 +29,18 @@ pub struct Entry {
     pub number: usize,
     pub deck_number: usize,
     pub is_trashed: bool,
-    pub card: Box<Card>,
+    /// Reached through `View::reveal`.
+    pub(super) card: Box<Card>,
     /// The text in the form that is compared.
     pub folded: String,
     pub tag_keys: Vec<String>,
     pub created: Option<i64>,
+}
+
+impl Entry {
+    pub fn id(&self) -> &Id {
+        &self.card.id
+    }
 }
 
 impl Contents {

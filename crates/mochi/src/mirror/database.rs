@@ -63,7 +63,9 @@ impl Database {
             Ok(value)
         };
         let outcome = attempt().or_else(|error| match error.sqlite_error_code() {
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+            // The last two stand for a missing table or row, and a value of the wrong kind.
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown)
+            | None => {
                 for ending in ["", "-wal", "-shm"] {
                     let _ = std::fs::remove_file(self.folder.join(format!("{FILE}{ending}")));
                 }
@@ -140,6 +142,13 @@ pub fn sweep<T: Object>(db: &Transaction, began: i64) -> rusqlite::Result<()> {
     let sql = "update objects set json = null, revision = ?
                where kind = ? and seen_at < ? and json is not null";
     db.execute(sql, (revision, T::COLLECTION, began)).map(drop)
+}
+
+/// After the clock has been set back, what is stamped later would never be swept.
+pub fn forget_the_future(db: &Transaction) -> rusqlite::Result<()> {
+    let now = [now_millis()];
+    db.execute("update objects set seen_at = 0 where seen_at > ?", now)?;
+    db.execute("update status set scan_began = null where scan_began > ?", now).map(drop)
 }
 
 /// With the time, which never lies before the scan's start even if the clock was set back.

@@ -2,9 +2,11 @@
 
 mod contents;
 mod database;
+mod disclose;
 mod scan;
 mod view;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -16,6 +18,7 @@ use contents::Contents;
 pub use contents::{Entry, millis};
 use database::{Database, Status};
 use serde::Serialize;
+use view::Doubts;
 pub use view::View;
 
 use crate::api::{Api, Card, Id, Object};
@@ -55,10 +58,12 @@ pub enum Need {
 }
 
 impl Status {
+    /// A time in the future shows that the clock has been set back, and counts for nothing.
     fn is_fresh(&self) -> bool {
-        let age = self.fresh_from.map(|from| now_millis() - from);
-        age.is_some_and(|age| (0..FRESH_MILLIS).contains(&age))
-            && (self.as_of >= Some(self.demanded_at) || self.demanded_at > now_millis())
+        let now = now_millis();
+        self.fresh_from.is_some_and(|from| (now - FRESH_MILLIS..=now).contains(&from))
+            && self.as_of <= Some(now)
+            && (self.as_of >= Some(self.demanded_at) || self.demanded_at > now)
     }
 }
 
@@ -87,7 +92,7 @@ impl Mirror {
             let is_first = status.as_of.is_none() && need != Need::Hint;
             failure = self.wait(session, if is_first { FIRST_WAIT } else { WAIT })?;
         }
-        View::new(self.contents(), &self.file, &session.policy, failure)
+        View::new(self, session, Doubts { failure, withheld: HashSet::new() })
     }
 
     /// Loads the file into memory. If that fails, the first search tries again and says why.
@@ -105,10 +110,11 @@ impl Mirror {
         let _ = self.file.write(|db| database::remove::<Card>(db, card));
     }
 
-    /// Whether a card had been seen before the given time.
+    /// Whether a card had been seen before the given time, or before the clock was set back.
     pub fn knew(&self, card: &Id, before: i64) -> bool {
-        let sql = "select 1 from objects where kind = ? and id = ? and first_seen_at < ?";
-        let key = (Card::COLLECTION, card.as_str(), before);
+        let sql = "select 1 from objects where kind = ? and id = ?
+                   and first_seen_at not between ? and ?";
+        let key = (Card::COLLECTION, card.as_str(), before, now_millis());
         self.file.read(|db| db.prepare_cached(sql)?.exists(key)).unwrap_or(false)
     }
 

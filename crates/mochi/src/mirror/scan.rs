@@ -11,7 +11,10 @@ use crate::api::{Api, Card, Deck, Id, LARGEST_PAGE, Object, Template};
 const MOST_PASSED_OVER: usize = 25;
 
 pub fn run(api: &Api, file: &Database) -> Result<()> {
-    let status = file.read(database::status)?;
+    let status = file.write(|db| {
+        database::forget_the_future(db)?;
+        database::status(db)
+    })?;
     let resumed = status.scan_began.zip(status.bookmark);
     copy_all::<Deck>(api, file)?;
     copy_all::<Template>(api, file)?;

@@ -1,31 +1,39 @@
 //! The part of the mirror that the rules let a call see, and how far it can be trusted.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
+use std::rc::Rc;
 use std::sync::MutexGuard;
 
-use cardwright_core::policy::Policy;
 use cardwright_core::system::now_millis;
 use cardwright_core::{Error, Result};
 use serde_json::Value;
 
-use super::database::{self, Database};
-use super::{Contents, Entry, FRESH_MILLIS};
+use super::{Contents, Entry, FRESH_MILLIS, Mirror, database};
 use crate::api::{Card, Id, Object, Template};
 use crate::decks::{Decks, hides_decks};
 use crate::present;
+use crate::session::Session;
 
 pub struct View<'a> {
     contents: MutexGuard<'a, Contents>,
-    /// A card may have moved to a hidden deck since a stale mirror last saw it. So while decks are
-    /// hidden, a stale mirror shows only these cards, which it has just seen.
-    confirmed: Option<HashSet<String>>,
-    failure: Option<Error>,
+    /// While decks are hidden, a stale mirror counts only these cards, which it has just seen.
+    recent: Option<HashSet<String>>,
+    doubts: Doubts,
+    revealed: RefCell<Vec<Id>>,
     hidden: DeckSet,
     trashed: DeckSet,
-    pub decks: Decks,
+    pub decks: Rc<Decks>,
     pub is_fresh: bool,
     /// When the last complete scan began.
     pub as_of: Option<i64>,
+}
+
+/// What a call has found out about the mirror.
+pub(super) struct Doubts {
+    pub failure: Option<Error>,
+    /// Cards that have been hidden or destroyed since the mirror saw them.
+    pub withheld: HashSet<Id>,
 }
 
 /// Some of the decks that the mirror's cards are in.
@@ -46,34 +54,52 @@ impl DeckSet {
 }
 
 impl<'a> View<'a> {
-    pub(super) fn new(
-        mut contents: MutexGuard<'a, Contents>,
-        file: &Database,
-        policy: &Policy,
-        failure: Option<Error>,
-    ) -> Result<Self> {
-        let (status, confirmed) = file.read(|db| {
+    pub(super) fn new(mirror: &'a Mirror, session: &mut Session, doubts: Doubts) -> Result<Self> {
+        let is_hiding = hides_decks(&session.policy);
+        if is_hiding {
+            session.every_deck()?;
+        }
+        let mut contents = mirror.contents();
+        let (status, recent) = mirror.file.read(|db| {
             contents.catch_up(db)?;
             let status = database::status(db)?;
-            if status.is_fresh() || !hides_decks(policy) {
+            if status.is_fresh() || !is_hiding {
                 return Ok((status, None));
             }
-            let mut recent = db.prepare("select id from objects where kind = ? and seen_at > ?")?;
-            let since = (Card::COLLECTION, now_millis() - FRESH_MILLIS);
-            let ids = recent.query_map(since, |row| row.get(0))?.collect::<Result<_, _>>()?;
-            Ok((status, Some(ids)))
+            let sql = "select id from objects where kind = ? and ? - seen_at between 0 and ?";
+            let age = (Card::COLLECTION, now_millis(), FRESH_MILLIS);
+            let ids = db.prepare(sql)?.query_map(age, |row| row.get(0))?.collect::<Result<_, _>>();
+            Ok((status, Some(ids?)))
         })?;
-        if let Some(failure) = &failure
+        if let Some(failure) = &doubts.failure
             && status.as_of.is_none()
             && contents.cards.is_empty()
         {
             return Err(failure.clone());
         }
-        let decks = Decks::judge(&contents.decks.values().cloned().collect::<Vec<_>>(), policy)?;
-        let (is_fresh, as_of) = (status.is_fresh(), status.as_of);
-        let hidden = DeckSet::new(&contents, |deck| decks.hides(deck));
-        let trashed = DeckSet::new(&contents, |deck| decks.node(deck).is_some_and(|it| it.trashed));
-        Ok(Self { contents, confirmed, failure, hidden, trashed, decks, is_fresh, as_of })
+        let decks = if is_hiding {
+            session.decks.clone()
+        } else {
+            let mirrored: Vec<_> = contents.decks.values().cloned().collect();
+            Decks::unjudged(&mirrored, &session.policy)?.into()
+        };
+        Ok(Self {
+            hidden: DeckSet::new(&contents, |deck| decks.hides(deck)),
+            trashed: DeckSet::new(&contents, |deck| decks.node(deck).is_some_and(|it| it.trashed)),
+            is_fresh: status.is_fresh(),
+            as_of: status.as_of,
+            revealed: RefCell::default(),
+            contents,
+            recent,
+            doubts,
+            decks,
+        })
+    }
+
+    /// Whether the deck is live, and old enough for the mirror to have its cards.
+    pub fn has_deck(&self, wanted: &Id) -> bool {
+        let found = self.decks.find(wanted.as_str());
+        found.is_ok_and(|node| self.contents.decks.contains_key(&node.deck.id))
     }
 
     /// Every card that is not hidden, trashed ones included.
@@ -110,17 +136,33 @@ impl<'a> View<'a> {
         hits.filter_map(|hit| Some((cards[hit.key].as_ref()?, hit.score))).collect()
     }
 
-    pub fn row(&self, card: &Card) -> Value {
+    /// A card that the answer will tell of. `Mirror::disclose` checks that it may.
+    pub fn reveal<'e>(&self, entry: &'e Entry) -> &'e Card {
+        self.revealed.borrow_mut().push(entry.card.id.clone());
+        &entry.card
+    }
+
+    pub fn row(&self, entry: &Entry) -> Value {
+        let card = self.reveal(entry);
         present::row(card, self.template_of(card))
+    }
+
+    pub(super) fn count_hidden(&self) -> usize {
+        self.contents.cards.iter().flatten().filter(|entry| self.hidden.holds(entry)).count()
+    }
+
+    /// Lets go of the mirror, and says which cards were revealed.
+    pub(super) fn close(self) -> (Vec<Id>, Doubts) {
+        (self.revealed.into_inner(), self.doubts)
     }
 
     /// What the model should know of a mirror that is not fresh.
     pub fn caveat(&self) -> Option<String> {
-        let gap = match (self.as_of, &self.confirmed) {
+        let gap = match (self.as_of, &self.recent) {
             (Some(_), None) => "Changes made in Mochi since asOf may be missing.",
             _ => "Only part of the account has been read.",
         };
-        let outlook = match &self.failure {
+        let outlook = match &self.doubts.failure {
             Some(failure) => format!("The refresh failed: {failure}"),
             None => "The refresh goes on; ask again shortly.".to_owned(),
         };
@@ -133,6 +175,7 @@ impl<'a> View<'a> {
 
     fn admits(&self, entry: &Entry) -> bool {
         !self.hidden.holds(entry)
-            && self.confirmed.as_ref().is_none_or(|ids| ids.contains(entry.card.id.as_str()))
+            && !self.doubts.withheld.contains(&entry.card.id)
+            && self.recent.as_ref().is_none_or(|ids| ids.contains(entry.card.id.as_str()))
     }
 }

@@ -74,7 +74,7 @@ fn load(call: &Call, attach: &Attach) -> Result<Upload> {
             &paths::readable(call.is_remote(), path, &[])?,
             LARGEST_BYTES as u64 + 1,
         )?,
-        (None, Some(data)) => decode(data)?,
+        (None, Some(data)) => media::from_base64(data)?,
         _ => return Err(Error::invalid("Give either path or data.")),
     };
     if bytes.len() > LARGEST_BYTES {
@@ -85,14 +85,6 @@ fn load(call: &Call, attach: &Attach) -> Result<Upload> {
     let kind = media::identify(&bytes)?;
     let name = format!("{}.{}", fingerprint(&bytes), kind.extensions[0]);
     Ok(Upload { name, mime: kind.mime.to_owned(), base64: BASE64_STANDARD.encode(bytes) })
-}
-
-fn decode(data: &str) -> Result<Vec<u8>> {
-    let bare = data.split_once(";base64,").map_or(data, |(_, bare)| bare);
-    let joined: String = bare.split_whitespace().collect();
-    BASE64_STANDARD
-        .decode(joined)
-        .map_err(|error| Error::invalid(format!("data is not base64: {error}")))
 }
 
 fn show_on_side(card: &mut CardState, side: Option<usize>, markup: &str) -> Result<()> {

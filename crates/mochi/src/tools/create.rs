@@ -14,10 +14,10 @@ use super::edit::{Fields, set_fields, set_manual_tags};
 use super::outcome::{SHOWN_IN_PREVIEW, joined, listed};
 use super::{LARGEST_BATCH, apply};
 use crate::Mochi;
-use crate::api::{CardState, Id, Template};
+use crate::api::{Card, CardState, Id, Template};
 use crate::changes::Step;
 use crate::markdown::cut;
-use crate::mirror::Need;
+use crate::mirror::{Need, View};
 use crate::present::{self, SNIPPET, add_if};
 use crate::session::Session;
 
@@ -132,20 +132,31 @@ fn preview_many(mochi: &Mochi, call: &Call, new: CreateMany) -> Result<Reply> {
 
 /// For each new card, the existing ones like it. A mirror that lags adds a warning to `shown`.
 fn similar_to(session: &mut Session, cards: &[CardState], shown: &mut Value) -> Vec<Vec<Value>> {
-    let view = session.mochi.mirror.view(session, Need::Hint);
-    let caveat = view.as_ref().map_or_else(|error| Some(error.to_string()), |view| view.caveat());
+    let mirror = &session.mochi.mirror;
+    let answer = |view: &View| (similar_in(view, cards), view.caveat());
+    let found =
+        mirror.view(session, Need::Hint).and_then(|it| mirror.disclose(session, it, answer));
+    let (similar, caveat) =
+        found.unwrap_or_else(|error| (vec![Vec::new(); cards.len()], Some(error.message)));
     if let Some(caveat) = caveat {
         shown["warning"] = json!(format!("The check for similar cards is incomplete. {caveat}"));
     }
-    let Ok(view) = view else { return vec![Vec::new(); cards.len()] };
+    similar
+}
+
+/// Those that no preview has room for are null, and so need no checking.
+fn similar_in(view: &View, cards: &[CardState]) -> Vec<Vec<Value>> {
+    let describe = |card: &Card| {
+        let preview = cut(&card.state.text(), SNIPPET);
+        json!({"id": card.id, "deckId": card.state.deck_id, "preview": preview})
+    };
+    let mut warnings = 0;
     let similar = |new: &CardState| {
-        let hits = view.ranked(&new.text(), SIMILAR_SHOWN, |entry| !view.is_trashed(entry));
-        let close = hits.into_iter().filter(|(_, score)| *score >= LEAST_SIMILARITY);
-        let cards = close.map(|(entry, _)| &entry.card).map(|card| {
-            let preview = cut(&card.state.text(), SNIPPET);
-            json!({"id": card.id, "deckId": card.state.deck_id, "preview": preview})
-        });
-        cards.collect()
+        let mut hits = view.ranked(&new.text(), SIMILAR_SHOWN, |entry| !view.is_trashed(entry));
+        hits.retain(|(_, score)| *score >= LEAST_SIMILARITY);
+        warnings += usize::from(!hits.is_empty());
+        let shown = |entry| (warnings <= SHOWN_IN_PREVIEW).then(|| describe(view.reveal(entry)));
+        hits.into_iter().map(|(entry, _)| shown(entry).into()).collect()
     };
     cards.iter().map(similar).collect()
 }

@@ -244,9 +244,9 @@ pub fn set_fields(card: &mut CardState, template: &Template, fields: Fields) -> 
 /// A model sends back the tags that it read, inline ones included; those stay in the text alone.
 pub fn set_manual_tags(card: &mut CardState, wanted: &[String]) -> Result<()> {
     let manual = tags::keys(&card.manual_tags);
-    let is_inline = |tag: &str| card.texts().any(|text| tags::is_inline(text, tag));
+    let inline: HashSet<String> = card.texts().flat_map(tags::inline_keys).collect();
     let mut wanted = tags::clean(wanted)?;
-    wanted.retain(|tag| manual.contains(&tags::key(tag)) || !is_inline(tag));
+    wanted.retain(|tag| manual.contains(&tags::key(tag)) || !inline.contains(&tags::key(tag)));
     let as_set = |tags: &[String]| tags.iter().cloned().collect::<HashSet<_>>();
     if as_set(&wanted) != as_set(&card.manual_tags) {
         card.manual_tags = wanted;

@@ -10,7 +10,6 @@ use serde_json::json;
 
 use super::outcome::{apply_or_hold, batch};
 use crate::Mochi;
-use crate::api::Deck;
 use crate::changes::Exclusive;
 use crate::decks::{Decks, restricts_decks};
 
@@ -52,8 +51,11 @@ fn undo_change(mochi: &Mochi, call: &Call, undo: Undo) -> Result<Reply> {
 
 fn get_permissions(mochi: &Mochi, _: &Call, _: NoArguments) -> Result<Reply> {
     let policy: &Policy = &*mochi.policy()?;
-    let decks: Vec<Deck> = if restricts_decks(policy) { mochi.api.all()? } else { Vec::new() };
-    let mut report = policy.report(&Decks::judge(&decks, policy)?.verdicts);
+    let decks = match restricts_decks(policy) {
+        true => Decks::judge(&mochi.api.all()?, policy)?,
+        false => Decks::unjudged(&[], policy)?,
+    };
+    let mut report = policy.report(&decks.verdicts);
     report["allow_deck_delete"] = json!(mochi.settings.allow_deck_delete);
     Reply::json(&report)
 }

@@ -10,7 +10,7 @@ use chrono::NaiveTime;
 use memchr::memmem::Finder;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::parse_time;
 use crate::Mochi;
@@ -59,19 +59,23 @@ fn search_cards(mochi: &Mochi, call: &Call, search: Search) -> Result<Reply> {
     };
     let after = millis("createdAfter", &search.created_after)?;
     let before = millis("createdBefore", &search.created_before)?;
-    let wanted_tags = tags::keys(search.tags.iter().flatten());
-    let query = fold(search.query.as_deref().unwrap_or_default());
-
     let mut session = Session::reading(mochi, call)?;
     let need = if search.refresh == Some(true) { Need::Latest } else { Need::Answer };
     let mut view = mochi.mirror.view(&mut session, need)?;
-    if let Some(deck) = search.deck_id.as_ref().filter(|id| view.decks.find(id.as_str()).is_err()) {
+    if let Some(deck) = search.deck_id.as_ref().filter(|id| !view.has_deck(id)) {
         // Either this says what is wrong with the id, or the deck is newer than the mirror.
         drop(view);
         session.deck(deck)?;
         view = mochi.mirror.view(&mut session, Need::Latest)?;
     }
-    let scope = search.deck_id.map(|id| {
+    let answer = |view: &View| results(view, &search, after, before);
+    Reply::json(&mochi.mirror.disclose(&mut session, view, answer)?)
+}
+
+fn results(view: &View, search: &Search, after: Option<i64>, before: Option<i64>) -> Value {
+    let wanted_tags = tags::keys(search.tags.iter().flatten());
+    let query = fold(search.query.as_deref().unwrap_or_default());
+    let scope = search.deck_id.clone().map(|id| {
         let id = view.decks.find(id.as_str()).map_or(id.clone(), |node| node.deck.id.clone());
         if search.include_subdecks == Some(true) { view.decks.family_ids(&id) } else { [id].into() }
     });
@@ -98,8 +102,10 @@ fn search_cards(mochi: &Mochi, call: &Call, search: Search) -> Result<Reply> {
 
     let total = found.len();
     let offset = search.offset.unwrap_or(0);
-    let best = best_first(&view, &query, found, offset + search.limit.unwrap_or(20));
-    let cards: Vec<_> = best.iter().skip(offset).map(|entry| view.row(&entry.card)).collect();
+    let best = best_first(view, &query, found, offset + search.limit.unwrap_or(20));
+    // Even on a page past the end, the count tells that this card matches.
+    best.first().inspect(|entry| _ = view.reveal(entry));
+    let cards: Vec<_> = best.iter().skip(offset).map(|entry| view.row(entry)).collect();
     let mut shown = json!({
         "cards": cards,
         "totalFound": total,
@@ -111,11 +117,11 @@ fn search_cards(mochi: &Mochi, call: &Call, search: Search) -> Result<Reply> {
     if total == 0 {
         let near = view.ranked(&query, NEAREST, |entry| is_in_scope(entry) && passes(entry));
         let near = near.iter().filter(|(_, score)| *score >= LEAST_LIKENESS);
-        let near: Vec<_> = near.map(|(entry, _)| view.row(&entry.card)).collect();
+        let near: Vec<_> = near.map(|(entry, _)| view.row(entry)).collect();
         add_if(&mut shown, !near.is_empty(), "nearest", near);
     }
     add_if(&mut shown, !view.is_fresh, "message", view.caveat());
-    Reply::json(&shown)
+    shown
 }
 
 /// The first `count` in an order that does not depend on `count`, so that pages fit together: the
@@ -138,7 +144,7 @@ fn best_first<'a>(
         found.retain(|entry| is_left[entry.number]);
     }
     let missing = count.saturating_sub(best.len());
-    let newest = |entry: &&'a Entry| (Reverse(entry.created), &entry.card.id);
+    let newest = |entry: &&'a Entry| (Reverse(entry.created), entry.id());
     if (1..found.len()).contains(&missing) {
         found.select_nth_unstable_by_key(missing, newest);
     }
