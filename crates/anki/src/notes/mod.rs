@@ -7,6 +7,7 @@ mod draft;
 mod duplicates;
 mod edit;
 mod relocate;
+mod replace;
 mod search;
 mod update;
 mod update_many;
