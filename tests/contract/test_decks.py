@@ -35,6 +35,7 @@ def test_counts_agree_with_anki_and_include_sub_decks(new_collection, connect):
             "learning_cards": count("is:learn"),
             "review_cards": count("is:review"),
             "mature_cards": count("prop:ivl>=21"),
+            "suspended_cards": count("is:suspended"),
         }
         node = col.sched.deck_due_tree(col.decks.id("Medicine"))
         today = {"new": node.new_count, "learning": node.learn_count, "review": node.review_count}

@@ -33,6 +33,15 @@ pub fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) 
     scored.into_iter().take(SUGGESTIONS).map(|(_, name)| name).collect()
 }
 
+/// Whether two names differ by a slip. Numbers tell names apart, as in "Unit 1" and "Unit 2".
+pub fn is_misspelling(one: &str, other: &str) -> bool {
+    let digits = |name: &str| name.matches(char::is_numeric).collect::<String>();
+    digits(one) == digits(other)
+        && one.len().abs_diff(other.len()) <= 4
+        && one.chars().count() > 4
+        && strsim::damerau_levenshtein(&fold(one), &fold(other)) == 1
+}
+
 /// People often give only the last part of a nested name, so that is compared too.
 fn likeness(wanted: &str, name: &str) -> f64 {
     let leaf = name.rsplit("::").next().unwrap_or(name);

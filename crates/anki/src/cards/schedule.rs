@@ -12,13 +12,11 @@ use crate::collection::plan::{Plan, Step};
 use crate::collection::{Card, CardSelector, Session, Writable, queue};
 use crate::declare::Declaration;
 
-pub const SUSPEND_CARDS: Declaration = Declaration::new(
-    "suspend_cards",
-    Effect::Change,
-    "Suspend or unsuspend cards. For whole notes use the query 'nid:1,2'.",
-    |tool| tool.writes(suspend_cards).camel_cased().view(crate::views::CHANGE),
-)
-.finished_by(count_cards);
+pub const SUSPEND_CARDS: Declaration =
+    Declaration::new("suspend_cards", Effect::Change, "Suspend or unsuspend cards. ", |tool| {
+        tool.writes(suspend_cards).camel_cased().view(crate::views::CHANGE)
+    })
+    .finished_by(count_cards);
 
 pub const RESCHEDULE_CARDS: Declaration = Declaration::new(
     "reschedule_cards",

@@ -26,7 +26,12 @@ pub const UNDO_CHANGE: Declaration = Declaration::new(
      rather than overwrite them.",
     |tool| tool.runs(undo_change),
 )
-.finished_by(count_notes);
+.finished_by(|session, record, result| {
+    count_notes(session, record, result)?;
+    let others = [("cards_changed", record.cards.len()), ("decks_changed", record.decks.len())];
+    result.extend(others.into_iter().filter(|it| it.1 > 0).map(|(key, n)| (key.into(), json!(n))));
+    Ok(())
+});
 
 #[derive(Deserialize, JsonSchema)]
 struct Listing {

@@ -157,6 +157,10 @@ impl Decks {
     pub fn find(&self, name: &str) -> Result<&Deck> {
         let deck = self.named(&clean_name(name)?).filter(|deck| deck.is_visible());
         deck.ok_or_else(|| match self.policy.check_read() {
+            Ok(()) if is_in_trash(name) => Error::not_found(format!(
+                "Deck not found: {name}. Deleted cards are out of sight; list_changes shows what \
+                 was deleted, and undo_change brings it back."
+            )),
             Ok(()) => names::not_found("Deck", name, self.visible().map(|deck| deck.name.as_str())),
             Err(_) => Error::not_found(format!("Deck not found: {name}.")),
         })

@@ -32,6 +32,9 @@ impl NoteSelector {
 pub struct CardSelector {
     #[schemars(length(min = 1), extend("x-aliases" = ["card_id", "ids"]))]
     pub card_ids: Option<Vec<CardId>>,
+    /// All cards of these notes
+    #[schemars(length(min = 1), extend("x-aliases" = ["note_id"]))]
+    pub note_ids: Option<Vec<NoteId>>,
     /// Anki search, in place of ids
     pub query: Option<String>,
 }
@@ -146,7 +149,17 @@ impl Session<'_> {
     pub fn writable_cards(&self, selector: &CardSelector) -> Result<Writable<Card>> {
         let decks = self.decks()?;
         let check = |card: &Card, owners: &[Note]| self.check_card_editable(&decks, card, owners);
-        match one_of("card_ids", &selector.card_ids, &selector.query)? {
+        let card_ids = match (&selector.card_ids, &selector.note_ids) {
+            (Some(_), Some(_)) => {
+                return Err(Error::invalid("Give card_ids or note_ids, not both."));
+            }
+            (None, Some(ids)) => {
+                let notes = self.notes(ids)?;
+                Some(notes.iter().flat_map(|note| note.cards(&decks)).map(|it| it.card).collect())
+            }
+            (ids, None) => ids.clone(),
+        };
+        match one_of("card_ids or note_ids", &card_ids, &selector.query)? {
             Chosen::Ids(ids) => {
                 let (cards, owners) = self.cards(ids)?;
                 cards.iter().try_for_each(|card| check(card, &owners))?;

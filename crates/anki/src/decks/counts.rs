@@ -16,6 +16,7 @@ pub struct Counts {
     pub learning: u32,
     pub review: u32,
     pub mature: u32,
+    pub suspended: u32,
     /// These three could be studied now, were there no daily limits.
     pub new_waiting: u32,
     pub learning_due: u32,
@@ -33,6 +34,7 @@ impl Counts {
             learning: (card.kind == card_type::LEARNING).into(),
             review: (card.kind == card_type::REVIEW).into(),
             mature: (card.kind == card_type::REVIEW && card.interval >= MATURE_DAYS).into(),
+            suspended: (card.queue == queue::SUSPENDED).into(),
             new_waiting: (card.queue == queue::NEW).into(),
             learning_due: is_learning_due.into(),
 
@@ -46,6 +48,7 @@ impl Counts {
         self.learning += other.learning;
         self.review += other.review;
         self.mature += other.mature;
+        self.suspended += other.suspended;
         self.new_waiting += other.new_waiting;
         self.learning_due += other.learning_due;
         self.review_due += other.review_due;

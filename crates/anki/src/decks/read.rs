@@ -32,7 +32,7 @@ pub const GET_DECK_INFO: Declaration = Declaration::new(
 pub const GET_REVIEW_STATS: Declaration = Declaration::new(
     "get_review_stats",
     Effect::Read,
-    "How many cards are new, learning, in review and mature (not how many are due), in a deck or \
+    "How many cards are new, learning, in review and mature (suspended ones included; not how many are due), in a deck or \
      overall.",
     |tool| tool.reads(get_review_stats),
 );
@@ -86,6 +86,7 @@ fn get_deck_info(session: &Session, input: OneDeck) -> Result<Reply> {
         "new_count": counts.new,
         "learning_count": counts.learning,
         "review_count": counts.review,
+        "suspended_count": counts.suspended,
         "is_filtered": deck.is_filtered,
         "today": left_today(session, &decks)?[&deck.id],
         "config": summary(&session.read_deck(deck.id)?, decks.hides_any()),
@@ -121,5 +122,6 @@ fn get_review_stats(session: &Session, input: AnyDeck) -> Result<Reply> {
         "learning_cards": counts.learning,
         "review_cards": counts.review,
         "mature_cards": counts.mature,
+        "suspended_cards": counts.suspended,
     }))
 }

@@ -119,7 +119,14 @@ fn given(text: &Option<String>) -> Option<&str> {
 
 fn create_note(session: &Session, input: One) -> Result<Plan> {
     let (decks, types) = (session.decks()?, session.note_types()?);
-    let deck = decks.find(decks.name_for_adding(Some(&input.deck_name)))?;
+    let deck = decks.find(decks.name_for_adding(Some(&input.deck_name))).map_err(|error| {
+        match error.kind {
+            ErrorKind::NotFound => {
+                Error::not_found(format!("{error} create_deck makes a new one."))
+            }
+            _ => error,
+        }
+    })?;
     let mut plan = Plan::new(format!("Add 1 note to '{}'", deck.name));
     let deck = plan.destination(session, &deck.name)?;
     let item = Item { fields: Some(input.fields), tags: input.tags, ..Item::default() };
@@ -205,6 +212,7 @@ fn create_notes(session: &Session, batch: Batch) -> Result<Plan> {
         }
     }
     plan.shorten_notices(MOST_NOTICES);
+    plan.notice_new_decks(&decks);
     let mut names: Vec<String> = destinations.keys().map(|name| format!("'{name}'")).collect();
     names.sort();
     plan.summary = format!("Add {} to {}", counted(notes.len(), "note"), some_of(&names));

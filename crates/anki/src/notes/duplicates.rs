@@ -13,40 +13,40 @@ use crate::collection::{Content, NoteId, NoteTypeId, Session};
 use crate::content::comparable;
 
 #[derive(Deserialize)]
-struct Front(NoteId, NoteTypeId, String);
+struct Front(NoteId, String);
 
 impl Row for Front {
     const SOURCE: Source = Source::Notes;
     const SELECT: &'static str =
-        "select id, mid, substr(flds, 1, instr(flds || char(31), char(31)) - 1) from notes";
+        "select id, substr(flds, 1, instr(flds || char(31), char(31)) - 1) from notes";
 
     fn id(&self) -> i64 {
         self.0.0
     }
 }
 
-/// Every note, by a hash of its type and first field.
+/// Every note, by a hash of its first field.
 #[derive(Default)]
 struct Fronts {
     notes: BTreeSet<(u64, NoteId)>,
     hashes: FxHashMap<NoteId, u64>,
 }
 
-fn hash(note_type: NoteTypeId, front: &str) -> u64 {
-    FxBuildHasher.hash_one((note_type, comparable(front)))
+fn hash(front: &str) -> u64 {
+    FxBuildHasher.hash_one(comparable(front))
 }
 
 impl Fronts {
     fn add(&mut self, rows: Vec<Front>) {
-        for Front(id, note_type, front) in rows {
-            let hash = hash(note_type, &front);
+        for Front(id, front) in rows {
+            let hash = hash(&front);
             self.notes.insert((hash, id));
             self.hashes.insert(id, hash);
         }
     }
 
     fn like(&self, content: &Content) -> impl Iterator<Item = NoteId> {
-        let hash = hash(content.note_type, &content.fields[0]);
+        let hash = hash(&content.fields[0]);
         self.notes.range((hash, NoteId(i64::MIN))..=(hash, NoteId(i64::MAX))).map(|(_, id)| *id)
     }
 }
@@ -82,16 +82,16 @@ pub enum Original {
 #[derive(Debug, Clone, Copy)]
 pub enum Likeness {
     Same(Original),
-    /// Such as one word with two readings.
+    /// Such as one word with two readings, or in a note of another type.
     SameFront(Original),
     Unique,
 }
 
-/// Only visible notes of the same type count: a hidden one does not exist for the assistant.
+/// Only visible notes count: a hidden one does not exist for the assistant.
 #[derive(Default)]
 pub struct Duplicates {
-    fronts: FxHashMap<(NoteTypeId, String), Original>,
-    wholes: FxHashMap<(NoteTypeId, String), Original>,
+    fronts: FxHashMap<String, Original>,
+    wholes: FxHashMap<Whole, Original>,
 }
 
 impl Duplicates {
@@ -123,15 +123,15 @@ impl Duplicates {
         likeness
     }
 
-    fn remember(&mut self, (front, whole): (Key, Key), original: Original) {
+    fn remember(&mut self, (front, whole): (String, Whole), original: Original) {
         self.fronts.entry(front).or_insert(original);
         self.wholes.entry(whole).or_insert(original);
     }
 }
 
-type Key = (NoteTypeId, String);
+type Whole = (NoteTypeId, String);
 
-fn keys(content: &Content) -> (Key, Key) {
+fn keys(content: &Content) -> (String, Whole) {
     let fields: Vec<_> = content.fields.iter().map(|field| comparable(field)).collect();
-    ((content.note_type, fields[0].to_string()), (content.note_type, fields.join("\x1f")))
+    (fields[0].to_string(), (content.note_type, fields.join("\x1f")))
 }

@@ -23,6 +23,7 @@ pub fn plan_edits(
     let types = session.note_types()?;
     let mut plan = Plan::new("");
     let (mut edits, mut overwritable, mut bytes) = (Vec::new(), Vec::new(), 0);
+    let mut protecting_tags = BTreeSet::new();
     for note in notes.iter() {
         let about = |error: Error| error.about(format_args!("Note {}", note.id));
         let mut draft =
@@ -40,7 +41,9 @@ pub fn plan_edits(
             draft.check(after).map_err(about)?;
         }
         plan.notices.extend(emptied_cards(before, after).iter().map(noted));
-        overwritable.extend(ankihub_overwrites(draft.note_type, before, after).then_some(note.id));
+        let lacking = lacking_ankihub_tags(draft.note_type, before, after);
+        overwritable.extend((!lacking.is_empty()).then_some(note.id));
+        protecting_tags.extend(lacking);
         bytes += after.fields.iter().map(String::len).sum::<usize>();
         if bytes > MOST_WRITTEN_BYTES {
             return Err(Error::invalid("That would write over 256 MB of text. Go deck by deck."));
@@ -52,8 +55,9 @@ pub fn plan_edits(
         plan.waits = true;
         plan.notice(format!(
             "AnkiHub's next update would overwrite this edit of note {}. To keep it, add the tag \
-             AnkiHub_Protect::<Field_Name>.",
-            some_of(&overwritable)
+             {}.",
+            some_of(&overwritable),
+            some_of(&Vec::from_iter(protecting_tags))
         ));
     }
     plan.summary = match &edits[..] {
@@ -86,11 +90,14 @@ fn emptied_cards(before: &Content, after: &Content) -> Option<String> {
     })
 }
 
-fn ankihub_overwrites(note_type: &NoteType, before: &Content, after: &Content) -> bool {
+/// The tags without which AnkiHub would overwrite the edited fields.
+fn lacking_ankihub_tags(note_type: &NoteType, before: &Content, after: &Content) -> Vec<String> {
     let fields = || note_type.fields.iter().zip(before.fields.iter().zip(&after.fields));
-    let is_kept =
-        |name: &str| after.has_tag(&format!("AnkiHub_Protect::{}", name.replace(' ', "_")));
-    fields().any(|(name, (id, _))| !id.is_empty() && fold(name) == "ankihub_id")
-        && !is_kept("All")
-        && fields().any(|(name, (before, after))| before != after && !is_kept(name))
+    let tag = |name: &str| format!("AnkiHub_Protect::{}", name.replace(' ', "_"));
+    let is_managed = fields().any(|(name, (id, _))| !id.is_empty() && fold(name) == "ankihub_id");
+    if !is_managed || after.has_tag(&tag("All")) {
+        return Vec::new();
+    }
+    let edited = fields().filter(|(_, (before, after))| before != after);
+    edited.map(|(name, _)| tag(name)).filter(|tag| !after.has_tag(tag)).collect()
 }

@@ -34,6 +34,7 @@ fn move_notes(session: &Session, input: Input) -> Result<Plan> {
         if cards.is_empty() { Default::default() } else { plan.destination(session, &input.deck)? };
     let ids = plan.touch_cards(cards.only(|card| card.deck != deck));
     plan.summary = format!("Move {} to '{}'", counted(ids.len(), "card"), input.deck.trim());
+    plan.notice_new_decks(&*session.decks()?);
     plan.step(Step::MoveCards(ids, deck));
     Ok(plan)
 }

@@ -1,5 +1,6 @@
 //! Editing one note.
 
+use cardwright_core::names::some_of;
 use cardwright_core::{Error, Result};
 use cardwright_server::Effect;
 use schemars::JsonSchema;
@@ -17,7 +18,7 @@ use crate::declare::Declaration;
 pub const UPDATE_NOTE: Declaration = Declaration::new(
     "update_note",
     Effect::Change,
-    "Edit one note. Fields that you leave out are kept; `tags` replaces all its tags.",
+    "Edit one note.  Fields that you leave out are kept.",
     |tool| tool.writes(update_note),
 )
 .finished_by(|session, _, result| {
@@ -32,6 +33,7 @@ pub(super) struct Edit {
     pub note_id: NoteId,
     /// New text by field name
     fields: Option<Fields>,
+    /// Replaces all its tags; add_tags keeps them
     tags: Option<Vec<String>>,
 }
 
@@ -43,7 +45,14 @@ impl Edit {
             ));
         }
         draft.set_fields(self.fields.iter().flat_map(pairs), format)?;
-        self.tags.as_ref().map_or(Ok(()), |tags| draft.set_tags(tags))
+        let Some(tags) = &self.tags else { return Ok(()) };
+        let mut removed = draft.content.tags.clone();
+        draft.set_tags(tags)?;
+        removed.retain(|tag| !draft.content.has_tag(tag));
+        draft
+            .notices
+            .extend((!removed.is_empty()).then(|| format!("Removed tag {}.", some_of(&removed))));
+        Ok(())
     }
 }
 

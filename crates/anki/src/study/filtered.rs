@@ -167,7 +167,8 @@ fn within_rules(
         // This also has Anki check the search, where a refusal costs the person nothing.
         let matches = session.search_cards(&query)?;
         if protects {
-            let selector = CardSelector { card_ids: None, query: Some(query.clone()) };
+            let selector =
+                CardSelector { card_ids: None, note_ids: None, query: Some(query.clone()) };
             let open: FxHashSet<_> =
                 session.writable_cards(&selector)?.iter().map(|it| it.id).collect();
             protected.extend(matches.iter().copied().filter(|id| !open.contains(id)));

@@ -243,7 +243,10 @@ fn top_level_queues(session: &Session, decks: &Decks) -> Result<Vec<DeckQueue>> 
     };
     let tops = decks.visible().filter(|deck| !has_visible_parent(deck));
     let waiting = tops.map(|deck| (deck, left[&deck.id]));
-    let waiting = waiting.filter(|(_, left)| left.new + left.learning + left.review > 0);
+    let mut waiting =
+        Vec::from_iter(waiting.filter(|(_, it)| it.new + it.learning + it.review > 0));
+    // What is being forgotten matters more than a deck of only new cards.
+    waiting.sort_by_key(|(_, left)| left.learning + left.review == 0);
     let queue = |(deck, counts): (&Deck, Left)| match decks.subtree(deck).any(Deck::is_hidden) {
         // Hidden cards use up the limits too, so only the queue tells how many others are in it.
         true => DeckQueue::read(session, deck.id, FIRST_READ),
@@ -255,7 +258,7 @@ fn top_level_queues(session: &Session, decks: &Decks) -> Result<Vec<DeckQueue>> 
             lacks_early_cards: false,
         }),
     };
-    waiting.map(queue).collect()
+    waiting.into_iter().map(queue).collect()
 }
 
 fn next_learning_at(

@@ -19,7 +19,7 @@ pub const LIST_TAGS: Declaration = Declaration::new(
 );
 
 /// Deeper levels are folded away to keep the tree near this many tags.
-const SHOWN_TAGS: usize = 500;
+const SHOWN_TAGS: usize = 150;
 
 #[derive(Deserialize, JsonSchema)]
 struct Input {

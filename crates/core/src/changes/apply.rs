@@ -122,7 +122,7 @@ impl Journal {
             db.prepare_cached(sql)?.query_map((), |row| row.try_into())?.collect()
         })?;
         for (id, json) in unfinished {
-            let record = store.settle(serde_json::from_str(&json)?)?;
+            let record = store.settle(self.read_record(&json)?)?;
             let json = record.map(|record| serde_json::to_string(&record)).transpose()?;
             self.durably(|db| match json {
                 Some(json) => put_record(db, id, &json).and_then(|()| finish(db, id)),

@@ -1,10 +1,12 @@
 //! The journal's SQLite file: opening, versioning and pruning it.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+use serde::de::DeserializeOwned;
 
 use crate::system::{create_private_folder, now_millis};
 use crate::{Error, Result};
@@ -16,6 +18,8 @@ const KEPT_DAYS: i64 = 365;
 const KEPT_BYTES: i64 = 256 * 1024 * 1024;
 const LOCK_PATIENCE: Duration = Duration::from_secs(20);
 
+const START_AFRESH: &str =
+    "Move that file away to start a new journal; the cards themselves are unharmed";
 const WITHOUT_WAITING: &str = "pragma synchronous = normal";
 
 pub struct Journal {
@@ -70,14 +74,20 @@ impl Journal {
         }
     }
 
+    pub(super) fn read_record<R: DeserializeOwned>(&self, json: &str) -> Result<R> {
+        serde_json::from_str(json).map_err(|error| self.unusable(error, START_AFRESH))
+    }
+
     fn explain(&self, error: &rusqlite::Error) -> Error {
         let way_out = match error.sqlite_error_code() {
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-                "Move that file away to start a new journal; the cards themselves are unharmed"
-            }
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => START_AFRESH,
             Some(ErrorCode::DiskFull) => "Free some disk space and try again",
             _ => "Check that its folder can be written to and that the disk has room",
         };
+        self.unusable(error, way_out)
+    }
+
+    fn unusable(&self, error: impl Display, way_out: &str) -> Error {
         Error::unavailable(format!(
             "The journal {} cannot be used ({error}), and no change is made without it. {way_out}.",
             self.folder.join(JOURNAL_FILE).display()

@@ -79,9 +79,20 @@ impl Journal {
         let target = chain.last().copied().unwrap_or(id);
         let mut record = self.record::<S>(target)?;
         let blocked = self.meet_later_entries(store, target, &mut record)?;
-        // The store's own refusal comes first, as it says more of what is in the way.
-        let plan = store.reverse(&record)?;
-        blocked.map_or(Ok(()), Err)?;
+        let plan = match (store.reverse(&record), blocked) {
+            (reversed, None) => reversed?,
+            // The store's own refusal says more of what is in the way.
+            (Err(error), Some((later, _))) => {
+                let message = format!("{error} The latest in the way is change {later}.");
+                return Err(Error::new(error.kind, message));
+            }
+            (Ok(_), Some((later, shared))) => {
+                return Err(Error::conflict(format!(
+                    "Nothing was undone, because that would overwrite later work: change {later} \
+                     also changed {shared}. Undo that one first, or make the edit directly."
+                )));
+            }
+        };
         let summary = match entry.summary.strip_prefix("Undo: ") {
             Some(original) if entry.undoes.is_some() => format!("Redo: {original}"),
             _ => format!("Undo: {}", entry.summary.trim_start_matches("Redo: ")),
@@ -89,13 +100,13 @@ impl Journal {
         Ok(Proposal { undoes: Some(target), ..Proposal::new("undo_change", summary, plan) })
     }
 
-    /// Brings a record's ids up to date, and gives the refusal if a later change is in its way.
+    /// Brings a record's ids up to date, and gives any later change in its way, with what they share.
     fn meet_later_entries<S: Store>(
         &self,
         store: &mut S,
         id: ChangeId,
         record: &mut S::Record,
-    ) -> Result<Option<Error>> {
+    ) -> Result<Option<(ChangeId, String)>> {
         let (mut below, mut blocked) = (ChangeId::MAX, None);
         while let Some(entry) =
             self.with(|db| entry_below(db, below))?.filter(|entry| entry.change_id > id)
@@ -108,10 +119,7 @@ impl Journal {
                 && let Some(shared) = store.overlap(record, &later)
                 && !store.was_taken_back(later)?
             {
-                blocked = Some(Error::conflict(format!(
-                    "Nothing was undone, because that would overwrite later work: change {below} \
-                     also changed {shared}. Undo that one first, or make the edit directly."
-                )));
+                blocked = Some((below, shared));
             }
         }
         Ok(blocked)
@@ -120,7 +128,7 @@ impl Journal {
     fn record<S: Store>(&self, id: ChangeId) -> Result<S::Record> {
         let sql = "select json from records where id = ?";
         let json: String = self.with(|db| db.query_row(sql, [id], |row| row.get(0)))?;
-        Ok(serde_json::from_str(&json)?)
+        self.read_record(&json)
     }
 }
 

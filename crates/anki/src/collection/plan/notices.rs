@@ -1,15 +1,28 @@
 //! What the model should know of a plan, said once and briefly.
 
-use cardwright_core::names::some_of;
+use cardwright_core::names::{is_misspelling, some_of};
 use rustc_hash::FxHashMap;
 
-use super::Plan;
+use super::{NewDeck, Plan};
+use crate::collection::{Deck, Decks};
 
 impl Plan {
     pub fn notice(&mut self, notice: impl Into<String>) {
         let notice = notice.into();
         if !self.notices.contains(&notice) {
             self.notices.push(notice);
+        }
+    }
+
+    /// A mistyped name makes a deck like any other, so the real one is pointed out.
+    pub fn notice_new_decks(&mut self, decks: &Decks) {
+        const MOST: usize = 10;
+        for NewDeck { name, .. } in self.new_decks.iter().take(MOST) {
+            let is_twin = |deck: &&Deck| is_misspelling(name, &deck.name);
+            let twin = decks.visible().find(is_twin);
+            self.notices.extend(
+                twin.map(|twin| format!("'{name}' is a new deck, though '{}' exists.", twin.name)),
+            );
         }
     }
 

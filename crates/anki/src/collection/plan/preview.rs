@@ -2,15 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use cardwright_core::{Result, diff};
+use cardwright_core::{Result, diff, text};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::{NoteChange, Plan, Step, deck_id, deck_name};
+use super::{NewNote, NoteChange, Plan, Step, deck_id, deck_name};
 use crate::collection::note;
 use crate::collection::{Content, Decks, NoteId, NoteTypes, Session};
 
 const SAMPLE_SIZE: usize = 8;
+/// A batch of up to this many is shown whole, as people approve new cards one by one.
+const SHOWN_NEW_NOTES: usize = 50;
+const NEW_FIELD_CHARS: usize = 300;
 const SHOWN_FIELDS: usize = 4;
 
 #[derive(Serialize)]
@@ -30,7 +33,8 @@ impl Session<'_> {
         let shown: Vec<NoteId> = sample.iter().filter_map(|example| example.note_id).collect();
         let others = plan.touched_notes().filter(|note| !shown.contains(&note.id));
         sample.extend(others.take(SAMPLE_SIZE).map(|note| about(note.id, note.content.title())));
-        sample.truncate(SAMPLE_SIZE);
+        let only_adds = plan.steps.iter().all(|step| matches!(step, Step::AddNotes(_)));
+        sample.truncate(if only_adds { SHOWN_NEW_NOTES } else { SAMPLE_SIZE });
 
         let added = plan.steps.iter().map(|step| match step {
             Step::AddNotes(notes) => notes.len(),
@@ -71,6 +75,12 @@ impl Session<'_> {
     }
 }
 
+fn readable(content: &Content) -> String {
+    let filled = content.fields.iter().filter(|field| !field.is_empty()).take(SHOWN_FIELDS);
+    let shown = filled.map(|field| diff::keep_ends(&text::plain(field), NEW_FIELD_CHARS));
+    Vec::from_iter(shown).join(" | ")
+}
+
 fn about(id: NoteId, change: String) -> Example {
     Example { note_id: Some(id), change }
 }
@@ -96,12 +106,14 @@ fn examples(plan: &Plan, step: &Step, decks: &Decks, types: &NoteTypes) -> Resul
     };
     let planned = |id| crate::collection::card::among(&plan.cards, id);
     Ok(match step {
-        Step::AddNotes(notes) => (notes.iter().take(SAMPLE_SIZE))
-            .map(|new| {
-                let text = diff::words("", &new.content.fields.join(" | "));
-                general(format!("New in '{}': {text}", plan.deck_name(decks, new.deck)))
-            })
-            .collect(),
+        Step::AddNotes(notes) => {
+            let count = if notes.len() <= SHOWN_NEW_NOTES { notes.len() } else { SAMPLE_SIZE };
+            let show = |new: &NewNote| {
+                let (deck, text) = (plan.deck_name(decks, new.deck), readable(&new.content));
+                general(format!("New in '{deck}': {{+{text}+}}"))
+            };
+            notes.iter().take(count).map(show).collect()
+        }
         Step::EditNotes(edits) => (edits.iter().take(SAMPLE_SIZE))
             .filter_map(|(id, after)| Some((noted(id)?, after)))
             .map(|(note, after)| Ok(about(note.id, edit(note.id, &note.content, after, types)?)))

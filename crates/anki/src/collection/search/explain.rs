@@ -35,7 +35,10 @@ impl Session<'_> {
             };
             match lookup {
                 Err(error) if error.kind == ErrorKind::NotFound => {
-                    let quoting = r#"Quote a name with spaces: "deck:My Deck"."#;
+                    let quoting = match KEYS.contains(&key) {
+                        true => r#"Quote a name with spaces: "deck:My Deck"."#,
+                        false => r"To search for a colon, write \: in its place.",
+                    };
                     return Ok(Some(format!("{error} {quoting}")));
                 }
                 Err(error) if error.kind != ErrorKind::Invalid => return Err(error),
