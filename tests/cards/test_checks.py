@@ -73,3 +73,10 @@ def test_real_decks_raise_no_false_alarm(client, collection):
     result = client.call("check_notes")
     assert result["notes_checked"] == 2_031
     assert {item["defect"] for item in result["broken"]} <= {"exact_duplicate"}
+
+
+def test_exact_duplicates_are_those_of_find_duplicates(client, collection):
+    for notetype in ["Basic", "Basic (type in the answer)", "Basic"]:
+        copy = collection.add_note("manger", "to eat", notetype=notetype)
+    listed = client.call("check_notes", defect="exact_duplicate")["notes"]
+    assert [note["id"] for note in listed] == client.call("find_duplicates")["removable"] == [copy]

@@ -97,3 +97,20 @@ def test_a_note_that_a_hidden_filtered_deck_borrows_is_guarded(client, collectio
     collection.configure(deck_denylist=["Secret"])
     assert "not found" in client.error("get_media", name="a.png")
     assert "deck_denylist" in client.error("update_note_type", model_name="Basic", css="x")
+
+
+def test_a_write_names_a_missing_file_that_is_new_to_the_field(client, collection):
+    (collection.media_folder / "a b.png").write_bytes(png())
+    old = '<img src="a%20b.png"><img src="old.png">'
+    note = collection.add_note("q", old)
+
+    def notices(back):
+        return client.call("update_note", note_id=note, fields={"Back": back}).get("notices")
+
+    assert notices(old + '<img src="a b.png">') is None
+    assert notices("[sound:new.mp3]") == [
+        f"Note {note}: Back: 'new.mp3' is not in the media folder. Add it with add_media."
+    ]
+    collection.add_note("hidden", deck="Secret")
+    collection.configure(deck_denylist=["Secret"])
+    assert notices("[sound:guess.mp3]") is None

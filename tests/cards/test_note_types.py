@@ -48,7 +48,8 @@ def test_adding_a_field_warns_of_the_full_sync_and_keeps_the_notes(client, colle
     note_id = collection.add_note("Q", "A")
     back = {"name": "Reverse", "qfmt": "{{Back}}", "afmt": "{{Front}} {{Source}}"}
     waiting = update(client, add_fields=["Source"], templates=[back])
-    assert "one-way sync" in waiting["preview"]["notices"][0]
+    lasting, cards = waiting["preview"]["notices"]
+    assert "one-way sync" in lasting and "cannot be undone" in lasting and "1 new card:" in cards
     assert "full sync" in client.error("apply_change", token=waiting["token"])
     client.call("apply_change", token=waiting["token"], confirmation="full sync")
     note = client.call("get_note", note_id=note_id)

@@ -213,3 +213,20 @@ def test_real_packages_import_and_script_waits(client, collection, name, notes, 
     assert result["imported"] == notes
     with collection.open() as col:
         assert (col.note_count(), list(col.media.check().missing)) == (notes, [])
+
+
+def test_new_note_types_are_reported_as_they_are_stored(
+    client, collection, new_collection, tmp_path
+):
+    with new_collection().open() as col:
+        basic = col.models.by_name("Basic")
+        col.models.add_field(basic, col.models.new_field("Source"))
+        col.models.update_dict(basic)
+        paths = []
+        for name in ["one", "two"]:
+            add_note(col, name, "x")
+            paths.append(export(col, tmp_path / f"{name}.apkg"))
+    first, second = (client.call("import_file", path=path) for path in paths)
+    assert first["notices"] == ["New note types, which undo leaves: 'Basic+'."]
+    assert "notices" not in second
+    assert [note["model_name"] for note in client.call("search_notes", query="x")] == ["Basic+"] * 2

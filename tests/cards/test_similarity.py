@@ -106,3 +106,10 @@ def test_duplicates_are_grouped_and_the_studied_copy_is_kept(client, collection)
     assert (page["groups"], page["next_offset"]) == (result["groups"][1:2], 2)
     client.call("delete_notes", note_ids=result["removable"])
     assert client.call("find_duplicates", kind="exact")["groups"] == []
+
+
+def test_a_note_that_shares_only_a_common_word_is_left_out(client, collection):
+    wanted = collection.add_note("The treatment of atrial fibrillation", "Anticoagulation")
+    collection.add_note("Name a mountain range of southern Europe", "Pyrenees")
+    found = client.call("find_similar", text="treatment of atrial fibrillation")["notes"]
+    assert [note["id"] for note in found] == [wanted]

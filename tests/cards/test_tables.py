@@ -156,3 +156,28 @@ def test_an_export_holds_no_formula_and_imports_again(
     ]:
         assert cause in client.error("export_deck", deck_name="Mine", path=str(tmp_path / name))
     assert (tmp_path / "taken.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "apkg"])
+def test_no_argument_opens_an_export_of_a_deck_that_is_now_hidden(client, collection, format):
+    collection.add_note("private", "matter", deck="Secret::Diary")
+    path = client.call("export_deck", deck_name="Secret", format=format)["path"]
+    collection.configure(deck_denylist=["Secret"])
+    for options in [
+        {},
+        {"columns": {"Deck": "skip"}},
+        {"columns": {"Deck": "Back"}},
+        {"header": False, "columns": {"1": "Front"}},
+        {"separator": "tab"},
+    ][: 1 if format == "apkg" else None]:
+        refusal = client.error("import_file", path=path, deck_name="Open", preview=True, **options)
+        assert "deck_denylist" in refusal and "Diary" not in refusal, options
+
+
+def test_a_mapping_that_is_suggested_works_and_one_that_cannot_fails_once(client, table):
+    path = table("expression,back,guid\na,b,1\nc,d,2")
+    options = {"path": path, "model_name": "Basic (optional reversed card)"}
+    assert '{"expression": "Front"}' in client.error("import_file", **options)
+    wrong = client.error("import_file", columns={"expression": "Back"}, **options)
+    assert wrong.startswith("No column fills 'Front'")
+    assert client.call("import_file", columns={"expression": "Front"}, **options)["imported"] == 2

@@ -124,9 +124,19 @@ def test_long_streaks(collection, client, days):
         (card,) = add_cards(col, 1, "Daily")
         for day in [*range(1, days + 1), days + 2]:
             log(col, card, day)
-    assert [client.call("get_insights", deck=d)["streakDays"] for d in (None, "Daily")] == [
-        days
-    ] * 2
+        # Its note is hidden with the second card, though the first is in the same deck.
+        note = add_note(col, "q", "a", deck="Daily", notetype="Basic (and reversed card)")
+        beside, other = note.card_ids()
+        col.set_deck([other], col.decks.id("Other"))
+        log(col, beside, days + 1)
+        log(col, other, days + 3)
+
+    def streaks():
+        return [client.call("get_insights", deck=deck)["streakDays"] for deck in (None, "Daily")]
+
+    assert streaks() == [days + 3, days + 2]
+    collection.configure(deck_denylist=["Other"])
+    assert streaks() == [days, days]
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])

@@ -226,3 +226,36 @@ def test_costs_are_those_of_ankis_simulator_on_visible_cards(new_collection, con
     assert sum(ankis.daily_new_count) == plan["new_cards"]
     assert plan["peak_reviews"] == max(ankis.daily_review_count)
     assert plan["minutes_per_day"] == pytest.approx(sum(ankis.daily_time_cost) / 1800, abs=0.051)
+
+
+def test_a_sub_deck_that_holds_the_pace_back_is_named(collection, client):
+    with collection.open() as col:
+        add_cards(col, 45, "Medicine::Large", tags=["exam"])
+        add_cards(col, 5, "Medicine::Small")
+
+    def named(tool, **arguments):
+        notices = client.call(tool, deck_name="Medicine", **arguments).get("notices", [])
+        return [notice.split(": ")[1].split(".")[0] for notice in notices if "hold this" in notice]
+
+    for tool in ["deck_options", "plan_workload"]:
+        assert named(tool, new_per_day=50) == ["'Medicine::Large' (20)"]
+        assert named(tool, new_per_day=20) == []
+    client.call("deck_options", deck_name="Medicine::Large", new_per_day=50)
+    assert named("plan_workload", new_per_day=50) == []
+    assert client.call("plan_workload", deck_name="Medicine", query="tag:exam")["new_cards"] == 45
+
+
+def test_the_simulation_drops_leeches_where_the_deck_suspends_them(decks, collection, client):
+    def reviews(leech_action):
+        with collection.open() as col:
+            set_options(col, "Chess", leech_threshold=1, leech_action=leech_action)
+        plan = client.call(
+            "plan_workload",
+            deck_name="Chess",
+            desired_retention=0.7,
+            finish_by=str(date.today() + timedelta(days=2_000)),
+        )
+        return plan["remembered_at_end"], plan["stages"]
+
+    suspend, tag_only = 0, 1
+    assert reviews(suspend) != reviews(tag_only) == reviews(tag_only)

@@ -193,3 +193,12 @@ def test_a_filtered_deck_that_cannot_be_built_changes_nothing(collection, client
         assert cause in client.error("build_filtered_deck", **arguments)
     client.call("build_filtered_deck", deck_name="Cram", query="deck:*")
     assert (snapshot(collection), client.call("list_decks")) == before
+
+
+def test_a_filtered_deck_says_how_many_matches_are_suspended_or_buried(collection, client):
+    with collection.open() as col:
+        cards = add_cards(col, 4)
+        col.sched.suspend_cards(cards[:2])
+        col.sched.bury_cards(cards[2:3])
+    preview = client.call("build_filtered_deck", deck_name="Exam", query="question")["preview"]
+    assert preview["notices"] == ["Left out as suspended or buried: 3 matching cards."]

@@ -11,7 +11,10 @@ const LONGEST_ADDRESS: usize = 45;
 
 /// Whether the `::` between these parts of a deletion is notation beyond reasonable doubt.
 pub(super) fn are_notation(before: &str, after: &str) -> bool {
-    is_code_path(before, after) || is_slice(before, after) || is_address(before, after)
+    is_code_path(before, after)
+        || is_generic(before, after)
+        || is_slice(before, after)
+        || is_address(before, after)
 }
 
 /// `std::vector`, `Vec::new()`
@@ -32,6 +35,17 @@ fn is_code_path(before: &str, after: &str) -> bool {
             || (continues_root && is_module)
             || later.starts_with("()")
             || later.starts_with("&lt;"))
+}
+
+/// Both in `Vec::<u8>::new()`
+fn is_generic(before: &str, after: &str) -> bool {
+    let is_name = |c: char| c.is_ascii_alphabetic() || c == '_';
+    let opens = after.strip_prefix("&lt;").is_some_and(|rest| rest.starts_with(is_name));
+    let closes = before.ends_with('>') || before.ends_with("&gt;");
+    (before.ends_with(is_name) && (opens || after.starts_with("<_")))
+        || (closes
+            && after.starts_with(is_name)
+            && after.trim_start_matches(is_name).starts_with("()"))
 }
 
 /// `a[::-1]`

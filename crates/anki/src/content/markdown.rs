@@ -142,12 +142,14 @@ pub(super) fn to_html(markdown: &str, existing: &str) -> String {
     aside.restore(&rendered.replace("<table>", TABLE)).trim().to_owned()
 }
 
-/// Whether HTML shows a code fence, `**bold**` or `$\tex$` outside code, where it was surely
+/// Whether HTML shows backticks, `**bold**` or `$\tex$` outside code, where it was surely
 /// meant to be rendered.
 pub fn looks_like_markdown(html: &str) -> bool {
-    static BOLD: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(^|[\s(:])\*\*\w([^*\n]*[^*\s])?\*\*($|[\s.,:;?!)}])")
-            .expect("a valid pattern")
+    static MARKED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r"(^|[\s(:])(\*\*\w([^*\n]*[^*\s])?\*\*|`[^`\s]([^`\n]*[^`\s])?`)($|[\s.,:;?!)}])",
+        )
+        .expect("a valid pattern")
     });
     if memchr::memchr3(b'*', b'`', b'$', html.as_bytes()).is_none() {
         return false;
@@ -156,7 +158,7 @@ pub fn looks_like_markdown(html: &str) -> bool {
         |(_, formula): &(Range<usize>, String)| formula[2..formula.len() - 2].contains(['\\', '^']);
     outside_code(html).any(|(_, text)| {
         text.contains("```")
-            || BOLD.is_match(text)
+            || MARKED.is_match(text)
             || (!text.contains("[$") && maths::between_dollars(text).iter().any(is_tex))
     })
 }

@@ -33,6 +33,7 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 const LARGEST_FIELD_BYTES: usize = 5_000_000;
 
+/// Default html
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {

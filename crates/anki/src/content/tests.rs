@@ -19,6 +19,7 @@ fn sound_html_is_stored_as_written() {
         "<svg viewBox=\"0 0 9 9\"><path d=\"M0 0L9 9\"/></svg><!-- note --><style>b{top:0}</style>",
         "{{c1::Paris::city}} {{c2::a {{c3::b}}}} \\(x^{y^{2}}\\) \\({{c1::x::letter}}\\)",
         "{{c1::1945::1}} {{c2::10:30::a}} {{c3::face::cafe}} {{c4::fe80::prefix}} {{c5::猫::1}}",
+        "{{c1::low::&lt;7%}} {{c2::<b>a</b>::b}} Ya`qub and `Ali",
         "{{c1::{}} opens and {{c2::C:\\}} is a drive",
     ] {
         assert_eq!(
@@ -100,6 +101,8 @@ fn maths_and_code_do_not_break_a_deletion() {
         (r"{{c1::$\{a\}$}} $${{c2::\{b\}}}$$", Markdown, r"\(\{a\}\)"),
         ("{{c1::std::vector}} can grow", Html, "std::vector"),
         ("{{c1::std::vector::a container}}", Html, "std::vector"),
+        ("{{c1::collect::<Vec<_>>()}}", Html, "collect::<Vec<_>>()"),
+        ("{{c1::Map::<K, Vec<u8>>::new()::call}}", Html, "Map::<K, Vec<u8>>::new()"),
         ("{{c1::fe80::1}}", Html, "fe80::1"),
         ("{{c1::fe80::/10::prefix}}", Html, "fe80::/10"),
         ("{{c1::ping 2001:db8::1::a command}}", Markdown, "ping 2001:db8::1"),
@@ -151,7 +154,9 @@ fn line_breaks_and_control_characters_are_repaired() {
     assert_eq!(stored("a\r\nb\u{1f} \\[c\nd\\]", Html), "a<br>b \\[c\nd\\]");
     assert_eq!(stored("$\u{c}rac{1}{2}$", Markdown), r"\(\frac{1}{2}\)");
     assert_eq!(stored("\u{1b}[1;32mok\u{1b}[0m", Html), "ok");
-    assert!(prepare_field("**a**", Html, "").unwrap().repairs[0].contains("markdown"));
+    for markdown in ["**a**", "run `ls -l`."] {
+        assert!(prepare_field(markdown, Html, "").unwrap().repairs[0].contains("markdown"));
+    }
 }
 
 #[test]

@@ -102,10 +102,18 @@ impl Columns {
 
     /// The column that names each row's note type.
     pub fn note_type_column(&self) -> Option<usize> {
-        let is_it = |index: &usize| {
-            self.fixed[*index].clone().or(special_role(&self.names[*index])) == Some(Role::NoteType)
-        };
-        (0..self.names.len()).find(is_it)
+        self.marked_as(Role::NoteType).next()
+    }
+
+    /// The columns that the file itself says hold decks, whatever they are mapped to.
+    pub fn deck_columns(&self) -> impl Iterator<Item = usize> {
+        self.marked_as(Role::Deck)
+    }
+
+    fn marked_as(&self, role: Role) -> impl Iterator<Item = usize> {
+        (0..self.names.len()).filter(move |&index| {
+            self.fixed[index].clone().or(special_role(&self.names[index])).as_ref() == Some(&role)
+        })
     }
 
     /// Whether the headers, or else the mapping, name the first of these fields and no others.
@@ -163,7 +171,7 @@ impl Columns {
 
     /// Without a header the order decides. With one, it does so only for a plain front and back.
     fn fill_by_position(&self, roles: &mut [Option<Role>], fields: &[&str]) {
-        let is_free = |field: &&&str| !roles.contains(&Some(Role::Field((**field).to_owned())));
+        let is_free = |field: &&&str| !fills(roles, field);
         let free: Vec<&&str> = fields.iter().filter(is_free).collect();
         let mut open: Vec<usize> =
             (0..roles.len()).filter(|&index| roles[index].is_none()).collect();
@@ -196,7 +204,14 @@ impl Columns {
     }
 
     /// The refusal to drop a column that has no field.
-    pub fn unmatched(&self, index: usize, note_type: &str, fields: &[&str]) -> Error {
+    pub fn unmatched(
+        &self,
+        index: usize,
+        roles: &[Option<Role>],
+        note_type: &str,
+        fields: &[&str],
+    ) -> Error {
+        let free = fields.iter().find(|field| !fills(roles, field)).or(fields.last());
         let shown: Vec<_> = self.names.iter().take(40).map(|name| shorten(name, 40)).collect();
         Error::invalid(format!(
             "Column '{}' matches no field of '{note_type}' ({}). The columns are {}. Pass another \
@@ -206,9 +221,13 @@ impl Columns {
             quoted(fields),
             quoted(shown),
             shorten(&self.names[index], 40),
-            fields.last().unwrap_or(&""),
+            free.unwrap_or(&""),
         ))
     }
+}
+
+pub fn fills(roles: &[Option<Role>], field: &str) -> bool {
+    roles.iter().any(|role| matches!(role, Some(Role::Field(name)) if name == field))
 }
 
 fn header_row(rows: &[Row], fields: &[&str], mapping: &Mapping) -> Option<usize> {

@@ -10,8 +10,8 @@ use cardwright_core::{Context, Result};
 use cardwright_engine::Engine;
 use serde_json::{Value, json};
 
-use super::scratch::{Scratch, deck_names, write_package};
-use crate::collection::{CardId, DeckId, NoteId, Session, id_list, original_path};
+use super::scratch::{Scratch, cards_in, deck_names, write_package};
+use crate::collection::{DeckId, NoteId, Session, id_list, original_path};
 use crate::media::HiddenMedia;
 
 pub fn export(
@@ -41,9 +41,7 @@ pub fn export(
     let scratch = &scratch.open(&uncut, true)?;
     for (id, name) in deck_names(scratch)? {
         if original_path(&name) != name {
-            let cards =
-                scratch.query::<(CardId,)>("select id from cards where did = ?", &[id.into()])?;
-            let ids: Vec<CardId> = cards.into_iter().map(|(id,)| id).collect();
+            let ids = cards_in(scratch, id)?;
             scratch.call::<()>("RemoveCards", json!({"card_ids": ids}))?;
         } else if decks.existing(&name).is_none() {
             let mut blank: Value = scratch.call("NewDeck", json!({}))?;

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::table::{self, Separator};
-use super::{import_package, import_table, own_folders, paths};
+use super::{hidden, import_package, import_table, own_folders, paths};
 use crate::Anki;
 use crate::changes::submit;
 use crate::content::Format;
@@ -38,12 +38,12 @@ pub(super) struct Input {
     #[schemars(extend("x-aliases" = ["mapping"]))]
     pub columns: Option<BTreeMap<String, String>>,
     pub format: Option<Format>,
-    /// The messages that call for these three name them.
-    #[schemars(extend("x-unlisted" = true))]
+    /// Whether a table has one; default detected
     pub header: Option<bool>,
-    #[schemars(extend("x-unlisted" = true, "x-aliases" = ["delimiter"]), with = "Option<String>")]
+    /// Default detected
+    #[schemars(extend("x-aliases" = ["delimiter"]), with = "Option<String>")]
     separator: Option<Separator>,
-    #[schemars(extend("x-unlisted" = true))]
+    /// false drops a package's review history
     pub scheduling: Option<bool>,
     preview: Option<bool>,
 }
@@ -61,6 +61,7 @@ fn import_file(anki: &Anki, call: &Call, mut input: Input) -> Result<Reply> {
             let bytes = paths::read_start(&path, table::LARGEST_BYTES as u64 + 1)?;
             let table = table::read(&bytes, input.separator)?;
             let session = anki.collection.session()?;
+            hidden::check_table(&*session.decks()?, &table, &bytes, input.header)?;
             let name = path.file_stem().unwrap_or_default().to_string_lossy();
             let plan = import_table::plan(&session, &table, &name, &input)?;
             (session, plan)

@@ -8,7 +8,7 @@ use cardwright_core::{Error, ErrorKind, Result};
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
-use super::columns::{Columns, Role};
+use super::columns::{Columns, Role, fills};
 use super::directives::Directives;
 use super::import::Input;
 use super::table::{Row, Table};
@@ -175,9 +175,16 @@ impl<'a> Reader<'a> {
             .position(|(role, cell)| role.is_none() && !cell.is_empty())
         {
             Some(index) if self.mapping.is_empty() => {
-                Err(self.columns.unmatched(index, &note_type.name, &field_names(note_type)))
+                Err(self.columns.unmatched(index, roles, &note_type.name, &field_names(note_type)))
             }
-            _ => Ok(name),
+            _ => match note_type.fields.first().filter(|first| !fills(roles, first)) {
+                Some(first) => Err(Error::invalid(format!(
+                    "No column fills '{first}', the first field of '{}', which Anki needs. Give \
+                     it one in columns.",
+                    note_type.name
+                ))),
+                None => Ok(name),
+            },
         }
     }
 

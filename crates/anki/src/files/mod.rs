@@ -5,9 +5,11 @@ mod columns;
 mod directives;
 mod export;
 mod export_package;
+mod hidden;
 mod import;
 mod import_package;
 mod import_table;
+mod rehouse;
 mod scratch;
 mod table;
 

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::collection::plan::Package;
-use crate::collection::{DeckId, NoteId};
+use crate::collection::{CardId, DeckId, NoteId};
 
 /// Longer than any preview lives.
 const DRAFT_LIFETIME: Duration = Duration::from_secs(3_600);
@@ -61,6 +61,11 @@ pub fn deck_names(lease: &Lease) -> Result<Vec<(i64, String)>> {
     Ok(entries
         .filter_map(|deck| Some((deck["id"].as_i64()?, deck["name"].as_str()?.to_owned())))
         .collect())
+}
+
+pub fn cards_in(lease: &Lease, deck: i64) -> Result<Vec<CardId>> {
+    let rows = lease.query::<(CardId,)>("select id from cards where did = ?", &[deck.into()])?;
+    Ok(rows.into_iter().map(|(id,)| id).collect())
 }
 
 /// Writes notes to a package, with all their cards and media.

@@ -1,17 +1,13 @@
 //! `get_media`
 
-use std::path::{Path, PathBuf};
-
-use cardwright_core::names::{self, fold};
 use cardwright_core::text::shorten;
 use cardwright_core::{Error, Result};
 use cardwright_server::{Effect, Reply};
-use percent_encoding::percent_decode_str;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{HiddenMedia, kind};
+use super::{HiddenMedia, folder, kind};
 use crate::collection::Session;
 use crate::content::stored::media_names;
 use crate::declare::Declaration;
@@ -41,9 +37,7 @@ struct Input {
 
 fn get_media(session: &Session, Input { name, any_kind }: Input) -> Result<Reply> {
     let typed = media_names(&name).pop().unwrap_or(name);
-    let folder = session.lease.location().media_folder();
-    let spellings = [names::composed(&typed), decoded(&typed)];
-    let found = spellings.into_iter().find_map(|name| Some((file_in(&folder, &name)?, name)));
+    let found = folder::find(&session.lease.location().media_folder(), &typed);
     let missing = || {
         Error::not_found(format!(
             "Media not found: {typed}. Give the name as a note's field has it."
@@ -72,15 +66,4 @@ fn get_media(session: &Session, Input { name, any_kind }: Input) -> Result<Reply
         result["not_shown"] = "Only PNG, JPEG, GIF, WebP and SVG can be shown.".into();
     }
     Reply::json(&result)
-}
-
-/// Only a file of just that name: no other folder, no link, and no alias that the system accepts.
-fn file_in(folder: &Path, name: &str) -> Option<PathBuf> {
-    let real = folder.join(name).canonicalize().ok().filter(|real| real.is_file())?;
-    let is_there = real.parent()? == folder.canonicalize().ok()?;
-    (is_there && fold(real.file_name()?.to_str()?) == fold(name)).then_some(real)
-}
-
-fn decoded(name: &str) -> String {
-    names::composed(&percent_decode_str(name).decode_utf8_lossy())
 }

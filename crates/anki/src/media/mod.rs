@@ -7,7 +7,7 @@ mod get;
 mod hidden;
 mod kind;
 
-pub use folder::MediaFolder;
+pub use folder::{MediaFolder, missing_notice};
 pub use hidden::HiddenMedia;
 
 use crate::declare::Declaration;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cardwright_core::names::{self, fold, quoted};
+use cardwright_core::names::{self, counted, fold, quoted};
 use cardwright_core::policy::Policy;
 use cardwright_core::{Error, Result};
 use cardwright_server::Effect;
@@ -94,8 +94,8 @@ fn update_note_type(session: &Session, Input { model_name, changes }: Input) -> 
     {
         plan.lasting = Some(Lasting {
             confirmation: "full sync".to_owned(),
-            consequence: "Adding or removing a field or template forces a one-way sync, which \
-                loses whatever is not yet synced on other devices. Sync all of them first."
+            consequence: "Adding or removing a field or template cannot be undone. It forces a one-way \
+                sync, which loses whatever is not yet synced on other devices. Sync all of them first."
                 .to_owned(),
         });
     }
@@ -105,7 +105,15 @@ fn update_note_type(session: &Session, Input { model_name, changes }: Input) -> 
         "templates": names_in(&after, "templates"),
         "updated": before != after,
     }));
+    let added = items(&after, "templates").filter(|template| template.get("ord").is_none()).count();
     plan.put_note_type(session, before, after)?;
+    if added > 0 {
+        let notes = session.search_notes(&format!("mid:{}", note_type.id))?.len();
+        plan.notice(format!(
+            "This makes up to {}: one for each new template and note, unless its front is blank.",
+            counted(added * notes, "new card")
+        ));
+    }
     Ok(plan)
 }
 

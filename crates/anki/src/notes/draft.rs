@@ -7,6 +7,7 @@ use cardwright_core::{Error, Result};
 use crate::collection::{Content, NoteType, Session};
 use crate::content::scripts::adds_decoded_script;
 use crate::content::{Format, check_cloze, comparable, prepare_field};
+use crate::media::missing_notice;
 use crate::paging::refuse_cut;
 use crate::tags::clean_tags;
 
@@ -70,8 +71,11 @@ impl<'a> Draft<'a> {
                  quoted in it inside Anki's window. Use another field or note type."
             )));
         }
+        let missing = missing_notice(self.session, field, &prepared.html)?;
         *field = prepared.html;
-        self.notices.extend(prepared.repairs.iter().map(|repair| format!("{name}: {repair}")));
+        self.notices.extend(
+            prepared.repairs.iter().chain(&missing).map(|repair| format!("{name}: {repair}")),
+        );
         Ok(())
     }
 

@@ -58,7 +58,7 @@ fn check_notes(session: &Session, input: Input) -> Result<Reply> {
         };
         let inspected: Vec<_> = notes.par_iter().map(inspect).collect();
         for (note, (mut defects, print)) in notes.iter().zip(inspected) {
-            if !contents.insert(print.content) {
+            if !contents.insert(print.whole) {
                 defects.push(Defect::ExactDuplicate);
             } else if print.front.is_some_and(|front| !fronts.insert(front)) {
                 defects.push(Defect::SameQuestion);

@@ -12,7 +12,7 @@ use crate::collection::{Note, NoteId, NoteTypeId, Session};
 use crate::content::layout::Layout;
 use crate::content::{self, Format, cloze, stored};
 use crate::declare::Declaration;
-use crate::media::MediaFolder;
+use crate::media::missing_notice;
 use crate::render::{self, Sides};
 use crate::views;
 
@@ -106,14 +106,7 @@ fn preview_note(session: &Session, input: Input) -> Result<Reply> {
     let mut result = json!({"model_name": note_type.name, "cards": shown.collect::<Value>()});
     let mut warnings: Vec<String> =
         rules::defects(&layout, &fields).iter().map(|defect| defect.advice().to_owned()).collect();
-    if fields.iter().any(|field| !stored::media_names(field).is_empty()) {
-        let missing =
-            MediaFolder::list(&session.lease.location().media_folder()).first_missing(&fields);
-        warnings
-            .extend(missing.map(|name| {
-                format!("'{name}' is not in the media folder. Add it with add_media.")
-            }));
-    }
+    warnings.extend(missing_notice(session, "", &fields.concat())?);
     if total > cards.len() {
         warnings.push(format!("These are the first {MOST_CARDS} of {total} cards."));
     }

@@ -66,7 +66,7 @@ impl Defect {
             }
             Self::ExactDuplicate => "Repeats an earlier note. find_duplicates says which to keep.",
             Self::SameQuestion => {
-                "An earlier note asks the same with another answer. Add a cue or merge them."
+                "An earlier note asks the same, with another answer or note type. Add a cue or merge them."
             }
             Self::AnswerGivenAway => "The answer stands in the question or hint.",
             Self::LongAnswer => {

@@ -62,9 +62,7 @@ fn groups_shown() -> usize {
 #[derive(Clone, Copy)]
 pub struct Fingerprint {
     /// The note type and every field.
-    whole: u64,
-    /// The filled fields, in whatever type.
-    pub content: u64,
+    pub whole: u64,
     /// The fields on the front, unless they are blank.
     pub front: Option<u64>,
 }
@@ -82,7 +80,6 @@ impl Fingerprint {
         front.retain(|field| !field.is_empty());
         Self {
             whole: hash((note.note_type, fields)),
-            content: hash(fields.iter().filter(|field| !field.is_empty()).collect::<Vec<_>>()),
             front: (!front.is_empty()).then(|| hash(front)),
         }
     }

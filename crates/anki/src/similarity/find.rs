@@ -18,13 +18,16 @@ use crate::declare::Declaration;
 pub const FIND_SIMILAR: Declaration = Declaration::new(
     "find_similar",
     Effect::Read,
-    "Rank notes by likeness (0-1) to a text, texts or note, in any language: \
-     to see if a card exists, or which cards cover a topic.",
+    "Rank notes by the words they share with a text, texts or note: to see if a card exists, or \
+     which cards cover a topic. Knows no synonyms, so add some. Scores (0-1) compare within a text.",
     |tool| tool.reads(find_similar),
 );
 
 /// Once a note's fields have given this much, the rest are background that would drown its point.
 const ENOUGH_BYTES: usize = 300;
+/// Below these, a note shares only a common word or a few letters.
+const LEAST_SCORE: f32 = 0.01;
+const LEAST_SHARE_OF_BEST: f32 = 0.1;
 const MOST_HITS: usize = 500;
 const MOST_CHARS: usize = 500_000;
 /// What the notes' texts in one answer may add up to.
@@ -75,9 +78,15 @@ fn find_similar(session: &Session, input: Input) -> Result<Reply> {
             && visibility.shows_note(*id)
             && within.as_ref().is_none_or(|ids| ids.binary_search(id).is_ok())
     };
+    let rank = |text: &String| {
+        let mut hits = index.0.search(text, limit, admits);
+        let least = hits.first().map_or(0.0, |best| best.score * LEAST_SHARE_OF_BEST);
+        hits.retain(|hit| hit.score >= least.max(LEAST_SCORE));
+        hits
+    };
     let rankings: Vec<Vec<Hit<NoteId>>> = match &wanted[..] {
-        [text] => vec![index.0.search(text, limit, admits)],
-        texts => texts.par_iter().map(|text| index.0.search(text, limit, admits)).collect(),
+        [text] => vec![rank(text)],
+        texts => texts.par_iter().map(rank).collect(),
     };
 
     let ids: Vec<NoteId> = rankings.iter().flatten().map(|hit| hit.key).collect();

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::log::{MONTH, Review};
 use crate::collection::mirror::{BriefCard, CardTable};
-use crate::collection::{CardId, Deck, Session};
+use crate::collection::{CardId, Deck, DeckId, Session};
 
 /// The arguments that choose them.
 #[derive(Deserialize, JsonSchema)]
@@ -28,6 +28,9 @@ pub struct Scope<'a> {
     /// Absent for a whole collection with nothing hidden. As in Anki, the reviews of deleted
     /// cards then still count.
     ids: Option<FxHashSet<CardId>>,
+    /// The decks that its cards are in or belong to.
+    decks: FxHashSet<DeckId>,
+    table: &'a CardTable,
 }
 
 impl<'a> Scope<'a> {
@@ -35,22 +38,35 @@ impl<'a> Scope<'a> {
     pub fn of(session: &Session, table: &'a CardTable, deck: Option<&Deck>) -> Result<Self> {
         session.policy.check_read()?;
         let (decks, visibility) = (session.decks()?, session.visibility()?);
-        let mut cards: Vec<_> = table.iter().filter(|card| visibility.shows_card(card)).collect();
-        if let Some(deck) = deck {
-            let chosen: FxHashSet<_> = decks.subtree(deck).map(|it| it.id).collect();
-            cards.retain(|card| chosen.contains(&card.deck) || chosen.contains(&card.home));
-        }
+        let chosen: FxHashSet<DeckId> = match deck {
+            Some(deck) => decks.subtree(deck).map(|it| it.id).collect(),
+            None => decks.visible().map(|it| it.id).collect(),
+        };
+        let is_chosen = |card: &&BriefCard| deck.is_none() || lies_in(&chosen, card);
+        let cards: Vec<_> = visibility.among(table).filter(is_chosen).collect();
         let is_partial = deck.is_some() || decks.hides_any();
         let ids = is_partial.then(|| cards.iter().map(|card| card.id).collect());
-        Ok(Self { cards, ids })
+        Ok(Self { cards, ids, decks: chosen, table })
     }
 
-    pub fn is_whole(&self) -> bool {
-        self.ids.is_none()
+    /// The same for SQL, unless it is the whole collection: its decks, and the cards in them that
+    /// are out of sight.
+    pub fn outline(&self, session: &Session) -> Result<Option<(Vec<DeckId>, Vec<CardId>)>> {
+        let visibility = session.visibility()?;
+        Ok(self.ids.as_ref().map(|_| {
+            let cards = if visibility.shows_everything() { &[] } else { &self.table[..] };
+            let unseen =
+                cards.iter().filter(|it| lies_in(&self.decks, it) && !visibility.shows_card(it));
+            (self.decks.iter().copied().collect(), unseen.map(|card| card.id).collect())
+        }))
     }
 
     pub fn answers<'r>(&self, reviews: &'r [Review]) -> impl Iterator<Item = &'r Review> {
         let is_ours = |card| self.ids.as_ref().is_none_or(|ids| ids.contains(card));
         reviews.iter().filter(move |review| review.is_answer() && is_ours(&review.card))
     }
+}
+
+fn lies_in(decks: &FxHashSet<DeckId>, card: &BriefCard) -> bool {
+    decks.contains(&card.deck) || (card.home != card.deck && decks.contains(&card.home))
 }

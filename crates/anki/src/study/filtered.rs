@@ -160,12 +160,14 @@ fn within_rules(
     }
     let protects = session.policy.protects_tags()
         || decks.all().iter().any(|deck| matches!(deck.access, Access::Protected(_)));
-    let mut protected = FxHashSet::default();
+    let (mut protected, mut resting) = (FxHashSet::default(), FxHashSet::default());
     for term in config["search_terms"].as_array_mut().into_iter().flatten() {
         let stored = term["search"].as_str().filter(|search| !search.trim().is_empty());
         let query = stored.unwrap_or("deck:*").to_owned();
         // This also has Anki check the search, where a refusal costs the person nothing.
         let matches = session.search_cards(&query)?;
+        resting
+            .extend(session.search_cards(&both("(is:suspended or is:buried)", &query)?)?.to_vec());
         if protects {
             let selector =
                 CardSelector { card_ids: None, note_ids: None, query: Some(query.clone()) };
@@ -177,6 +179,10 @@ fn within_rules(
         term["search"] = json!(both(&format!("-{}", card_search(&closed)), &query)?);
     }
     plan.leave_out(protected.len(), "card");
+    if !resting.is_empty() {
+        let cards = counted(resting.len(), "matching card");
+        plan.notice(format!("Left out as suspended or buried: {cards}."));
+    }
     Ok(config)
 }
 

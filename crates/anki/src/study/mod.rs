@@ -9,6 +9,7 @@ mod handouts;
 mod long_work;
 mod optimize;
 mod options;
+mod pace;
 mod prompt;
 mod queue;
 mod scheduler;

@@ -9,15 +9,17 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::optimize::better_parameters;
+use super::pace::slower_sub_decks;
 use super::{named, steps};
 use crate::Anki;
 use crate::changes::submit;
+use crate::collection::mirror::CardTable;
 use crate::collection::plan::{Plan, Step};
 use crate::collection::presets::{Presets, Settings, require_normal};
-use crate::collection::{Deck, Decks, Session, Today};
+use crate::collection::{Deck, Decks, Session, Today, queue};
 use crate::declare::Declaration;
 
-const MOST_LISTED_DECKS: usize = 30;
+const MOST_LISTED_DECKS: usize = 3;
 
 pub const DECK_OPTIONS: Declaration = Declaration::new(
     "deck_options",
@@ -199,7 +201,7 @@ fn plan_change(
             ));
         }
     }
-    advise(&mut plan, &decks, presets, deck, arguments);
+    advise(session, &mut plan, presets, deck, arguments)?;
     plan.summary = format!("Options of '{}': {}", deck.name, changes.join(", "));
     plan.answer(answer);
     plan.answer(json!({"changed": !plan.changes_nothing()}));
@@ -207,12 +209,37 @@ fn plan_change(
 }
 
 /// Says where a change will not do what it seems to.
-fn advise(plan: &mut Plan, decks: &Decks, presets: &Presets, deck: &Deck, arguments: &Arguments) {
+fn advise(
+    session: &Session,
+    plan: &mut Plan,
+    presets: &Presets,
+    deck: &Deck,
+    arguments: &Arguments,
+) -> Result<()> {
     if arguments.desired_retention.is_some() && !presets.fsrs {
         plan.notice("Desired retention has no effect until the person turns FSRS on in Anki.");
     }
-    let has_children = decks.subtree(deck).any(|it| it.id != deck.id && it.is_visible());
-    if has_children && !arguments.whole_preset && !arguments.own_options().is_empty() {
+    let decks = session.decks()?;
+    if !decks.subtree(deck).any(|it| it.id != deck.id && it.is_visible()) {
+        return Ok(());
+    }
+    let mut slower = None;
+    if let Some(per_day) = arguments.new_per_day {
+        let (cards, visibility) = (session.mirrored::<CardTable>()?, session.visibility()?);
+        let is_within = |home| decks.get(home).is_some_and(|home| deck.contains(home));
+        let unseen =
+            visibility.among(&cards).filter(|it| it.queue == queue::NEW && is_within(it.home));
+        let limit_of = |sub: &Deck| {
+            let is_changed = arguments.whole_preset && presets.follows(sub, presets.of(deck.id));
+            let usual = if is_changed { per_day } else { presets.of(sub.id).settings.new_per_day };
+            presets.overrides(sub.id).new_limit.unwrap_or(usual)
+        };
+        slower = slower_sub_decks(&decks, deck, unseen, per_day as usize, limit_of);
+    }
+    if let Some(notice) = slower {
+        plan.notice(notice);
+    } else if !arguments.whole_preset && !arguments.own_options().is_empty() {
         plan.notice("Sub-decks keep their own limits and desired retention, which also apply.");
     }
+    Ok(())
 }

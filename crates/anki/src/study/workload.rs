@@ -9,11 +9,12 @@ use serde_json::{Value, json};
 
 use super::calendar::{date_after, present_date};
 use super::long_work::{card_search, check_not_cancelled};
+use super::pace::{Pace, slower_sub_decks};
 use crate::Anki;
 use crate::collection::mirror::CardTable;
 use crate::collection::presets::{Presets, Settings, require_normal};
 use crate::collection::search::{both, exact_term};
-use crate::collection::{Session, card_type};
+use crate::collection::{Deck, Session, card_type};
 use crate::declare::Declaration;
 use crate::statistics::tenths;
 
@@ -36,7 +37,9 @@ pub const PLAN_WORKLOAD: Declaration = Declaration::new(
 struct Arguments {
     #[schemars(extend("x-aliases" = ["deck"]))]
     deck_name: String,
-    /// YYYY-MM-DD
+    /// Anki search to narrow it
+    query: Option<String>,
+    /// Last day for new cards, YYYY-MM-DD
     #[schemars(extend("x-aliases" = ["date", "target_date", "deadline"]))]
     finish_by: Option<String>,
     #[schemars(range(min = 1, max = 9999))]
@@ -59,31 +62,6 @@ struct Cost {
     minutes_per_day: f64,
 }
 
-struct Pace {
-    /// Cards not yet seen.
-    unseen: usize,
-    started_today: usize,
-    per_day: usize,
-}
-
-impl Pace {
-    /// Counting today.
-    fn days_needed(&self) -> Option<usize> {
-        (self.unseen > 0 && self.per_day > 0)
-            .then(|| (self.unseen + self.started_today.min(self.per_day)).div_ceil(self.per_day))
-    }
-
-    /// The slowest pace that shows every card within so many days.
-    fn within(self, days: usize) -> Self {
-        let sharing_today = (self.unseen + self.started_today).div_ceil(days);
-        let from_tomorrow = if days > 1 { self.unseen.div_ceil(days - 1) } else { usize::MAX };
-        Self {
-            per_day: if self.unseen == 0 { 0 } else { sharing_today.min(from_tomorrow) },
-            ..self
-        }
-    }
-}
-
 fn plan_workload(anki: &Anki, call: &Call, arguments: Arguments) -> Result<Reply> {
     let session = &anki.collection.session()?;
     session.require_current_scheduler()?;
@@ -96,17 +74,19 @@ fn plan_workload(anki: &Anki, call: &Call, arguments: Arguments) -> Result<Reply
     let mut settings = presets.in_force(deck.id);
     settings.desired_retention = arguments.desired_retention.unwrap_or(settings.desired_retention);
 
-    let in_deck = exact_term("deck", &deck.name);
-    let cards = session.search_cards(&both(&in_deck, "-is:suspended")?)?;
+    let in_deck = format!("{} -is:suspended", exact_term("deck", &deck.name));
+    let search = both(&in_deck, arguments.query.as_deref().unwrap_or_default())?;
+    let cards = session.search_cards(&search)?;
     if cards.is_empty() {
-        let fault = format!("'{}' has no cards that are not suspended.", deck.name);
+        let fault = format!("'{}' has no such cards that are not suspended.", deck.name);
         return Err(Error::invalid(fault));
     }
     let table = session.mirrored::<CardTable>()?;
-    let briefs = cards.iter().filter_map(|id| table.by_id(id.0));
+    let unseen =
+        cards.iter().filter_map(|id| table.by_id(id.0)).filter(|it| it.kind == card_type::NEW);
     let pace = Pace {
-        unseen: briefs.filter(|it| it.kind == card_type::NEW).count(),
-        started_today: session.search_cards(&both(&in_deck, "introduced:1 -is:suspended")?)?.len(),
+        unseen: unseen.clone().count(),
+        started_today: session.search_cards(&both("introduced:1", &search)?)?.len(),
         per_day: arguments.new_per_day.unwrap_or(settings.new_per_day as usize),
     };
     let pace = match (deadline, arguments.new_per_day) {
@@ -159,7 +139,9 @@ fn plan_workload(anki: &Anki, call: &Call, arguments: Arguments) -> Result<Reply
     if let Some(needed) = pace.days_needed() {
         plan["last_new_card_on"] = json!(date_after(today, needed as i64 - 1).to_string());
     }
-    let notices = notices(&presets, &settings, &pace, deadline, peak_reviews);
+    let mut notices = notices(&presets, &settings, &pace, deadline, peak_reviews);
+    let limit_of = |deck: &Deck| presets.in_force(deck.id).new_per_day;
+    notices.extend(slower_sub_decks(&decks, deck, unseen, pace.per_day, limit_of));
     if !notices.is_empty() {
         plan["notices"] = json!(notices);
     }
@@ -240,21 +222,4 @@ fn notices(
         );
     }
     notices
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_chosen_pace_is_the_slowest_that_finishes_in_time() {
-        for (unseen, started_today, days) in
-            (1..40).flat_map(|a| (0..25).flat_map(move |b| (1..9).map(move |c| (a, b, c))))
-        {
-            let pace = Pace { unseen, started_today, per_day: 0 }.within(days);
-            assert!(pace.days_needed().unwrap() <= days);
-            let slower = Pace { per_day: pace.per_day - 1, ..pace };
-            assert!(slower.days_needed().is_none_or(|needed| needed > days));
-        }
-    }
 }
