@@ -11,6 +11,13 @@ struct Line<'a> {
     is_code: bool,
 }
 
+impl Line<'_> {
+    /// Trailing spaces are allowed: if Mochi disagrees, an edit of one side only keeps more.
+    fn separates(&self) -> bool {
+        !self.is_code && self.text.trim_end() == "---"
+    }
+}
+
 /// A fence that never closes hides nothing, so that a typo cannot merge two sides.
 fn lines(text: &str) -> Vec<Line<'_>> {
     let mut lines: Vec<Line> = Vec::new();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use cardwright_core::{Error, Result};
 
-use super::lines;
+use super::{Line, lines};
 
 /// Each side, trimmed. There is always at least one.
 pub fn split(content: &str) -> Vec<&str> {
@@ -45,15 +45,12 @@ pub fn replace(content: &str, index: usize, side: &str) -> Result<String> {
     Ok(edited)
 }
 
-/// Trailing spaces count as a separator too: if Mochi disagrees, an edit only keeps more.
 fn spans(content: &str) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
     let mut start = 0;
-    for line in lines(content) {
-        if !line.is_code && line.text.trim_end() == "---" {
-            spans.push(start..line.start);
-            start = line.start + line.text.len();
-        }
+    for line in lines(content).into_iter().filter(Line::separates) {
+        spans.push(start..line.start);
+        start = line.start + line.text.len();
     }
     spans.push(start..content.len());
     spans

@@ -46,12 +46,21 @@ pub fn inline_keys(text: &str) -> HashSet<String> {
 
 /// The text without the tags whose keys are given. One inside a sentence loses only its `#`.
 pub fn remove_inline(text: &str, unwanted: &HashSet<String>) -> String {
+    let tidy = remove(text, unwanted, true);
+    // What is left of a line such as `--- #tag` must not begin a side or end a fence.
+    let roles = |text| lines(text).into_iter().map(|line| (line.is_code, line.separates()));
+    let is_unchanged = roles(text).zip(roles(&tidy)).all(|(before, after)| before == after);
+    if is_unchanged { tidy } else { remove(text, unwanted, false) }
+}
+
+fn remove(text: &str, unwanted: &HashSet<String>, tidies_line_ends: bool) -> String {
     let mut kept = Vec::new();
     let mut end = text.len();
     let mut closing_run = text.len();
     for span in spans(text).into_iter().rev() {
         let rest = text[span.end..].trim_start_matches([' ', '\t']);
-        let ends_line = rest.starts_with(['\r', '\n']) || text.len() - rest.len() == closing_run;
+        let ends_line = tidies_line_ends
+            && (rest.starts_with(['\r', '\n']) || text.len() - rest.len() == closing_run);
         if ends_line {
             closing_run = span.start;
         }
@@ -111,6 +120,13 @@ mod tests {
         let without = |text| remove_inline(text, &keys(["Rust"]));
         assert_eq!(without("Is #rust safe? #rust #rusty\r\nYes"), "Is rust safe? #rusty\r\nYes");
         assert_eq!(without("Q #a #RUST\n---\nA"), "Q #a\n---\nA");
+    }
+
+    #[test]
+    fn removal_makes_no_separator_or_fence() {
+        let without = |text| remove_inline(text, &keys(["a"]));
+        assert_eq!(without("Q\n--- #a\nA"), "Q\n--- a\nA");
+        assert_eq!(without("```\n---\n``` #a"), "```\n---\n``` a");
     }
 
     proptest! {
