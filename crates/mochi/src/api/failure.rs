@@ -33,7 +33,12 @@ impl Failure {
 
     /// The next request would most likely fail in the same way.
     pub fn is_outage(&self) -> bool {
-        !matches!(self, Self::Status { code, .. } if !matches!(code, 401 | 429 | 502..=504))
+        matches!(
+            self,
+            Self::Unsent(_)
+                | Self::Unanswered(_)
+                | Self::Status { code: 401 | 429 | 502..=504, .. }
+        )
     }
 }
 

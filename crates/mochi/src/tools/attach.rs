@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::edit::shown_through;
+use super::compose::shown_through;
 use super::outcome::{apply_or_hold, single};
 use crate::Mochi;
 use crate::api::{CardState, Id, Template, field_text};

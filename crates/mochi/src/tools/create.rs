@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::edit::{Fields, set_fields, set_manual_tags};
+use super::compose::{Fields, set_fields, set_manual_tags};
 use super::outcome::{SHOWN_IN_PREVIEW, joined, listed};
 use super::{LARGEST_BATCH, apply};
 use crate::Mochi;

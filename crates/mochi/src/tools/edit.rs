@@ -1,27 +1,23 @@
 //! Previewing edits to the text of cards.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use cardwright_core::names::{self, counted};
-use cardwright_core::{Error, Result, diff};
+use cardwright_core::{Error, Result};
 use cardwright_server::{Call, Effect, Reply, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::outcome::{joined, listed};
+use super::compose::{Fields, set_fields, set_manual_tags, shown_through};
+use super::outcome::{abridged, joined, listed};
 use super::{LARGEST_BATCH, apply};
 use crate::Mochi;
-use crate::api::{Card, CardState, Id, Template, field_text};
+use crate::api::{Card, CardState, Id, Template};
 use crate::changes::Step;
-use crate::markdown::{sides, slots, tags};
+use crate::markdown::{sides, slots};
 use crate::present::{self, add_if};
 use crate::session::Session;
-
-const DIFF_IN_A_LIST: usize = 1_500;
-
-/// Values by field name.
-pub type Fields = BTreeMap<String, String>;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -122,15 +118,6 @@ fn preview_batch(mochi: &Mochi, call: &Call, Rewrites { updates }: Rewrites) -> 
     Reply::json(&joined(shown, apply::BATCH.hold(&mut session, summary, steps)?))
 }
 
-/// A long diff loses its unchanged lines first, and then its middle.
-pub fn abridged(difference: &str) -> String {
-    if difference.len() <= DIFF_IN_A_LIST {
-        return difference.to_owned();
-    }
-    let changed: Vec<_> = difference.lines().filter(|line| !line.starts_with(' ')).collect();
-    diff::keep_ends(&changed.join("\n"), DIFF_IN_A_LIST)
-}
-
 impl Edit {
     fn open(session: &mut Session, id: &Id) -> Result<Self> {
         let card = session.card(id)?;
@@ -207,49 +194,4 @@ impl Edit {
     fn step(&self) -> Step {
         Step::card_becomes(&self.card, self.after.clone())
     }
-}
-
-/// The template that an edit of the card's sides must go through; none if they are its content.
-pub fn shown_through<'t>(
-    card: &Card,
-    template: Option<&'t Template>,
-) -> Result<Option<&'t Template>> {
-    if card.state.shows_fields() && template.is_none() {
-        return Err(Error::invalid(format!(
-            "The text of card {} is in the fields of a template that is missing. Edit it in Mochi.",
-            card.id
-        )));
-    }
-    Ok(template.filter(|_| card.state.shows_fields()))
-}
-
-pub fn set_fields(card: &mut CardState, template: &Template, fields: Fields) -> Result<()> {
-    let mut named = HashSet::new();
-    for (name, text) in fields {
-        let known = || template.fields.iter().map(|field| field.name.as_str());
-        let field = template.field_named(&name);
-        let field = field.ok_or_else(|| names::not_found("Field", &name, known()))?;
-        if !named.insert(&field.id) {
-            return Err(Error::invalid(format!("The field '{}' is given twice.", field.name)));
-        }
-        if card.fields.get(&field.id).map(field_text).as_ref() != Some(&text) {
-            // As text, "false" would still switch a template's section on.
-            let flag = text.trim().to_lowercase().parse().ok().filter(|_| field.kind == "boolean");
-            card.set_field(&field.id, flag.map_or(Value::String(text), Value::Bool));
-        }
-    }
-    Ok(())
-}
-
-/// A model sends back the tags that it read, inline ones included; those stay in the text alone.
-pub fn set_manual_tags(card: &mut CardState, wanted: &[String]) -> Result<()> {
-    let manual = tags::keys(&card.manual_tags);
-    let inline: HashSet<String> = card.texts().flat_map(tags::inline_keys).collect();
-    let mut wanted = tags::clean(wanted)?;
-    wanted.retain(|tag| manual.contains(&tags::key(tag)) || !inline.contains(&tags::key(tag)));
-    let as_set = |tags: &[String]| tags.iter().cloned().collect::<HashSet<_>>();
-    if as_set(&wanted) != as_set(&card.manual_tags) {
-        card.manual_tags = wanted;
-    }
-    Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod apply;
 mod attach;
+mod compose;
 mod create;
 mod decks;
 mod delete;

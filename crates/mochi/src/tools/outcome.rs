@@ -1,7 +1,7 @@
 //! Replies to calls that write.
 
 use cardwright_core::changes::Proposal;
-use cardwright_core::{ErrorKind, Result};
+use cardwright_core::{ErrorKind, Result, diff};
 use cardwright_server::Reply;
 use serde_json::{Value, json};
 
@@ -13,6 +13,7 @@ use crate::present::add_if;
 const MOST_UNPREVIEWED: usize = 100;
 /// How many cards a preview spells out.
 pub const SHOWN_IN_PREVIEW: usize = 50;
+const DIFF_IN_A_LIST: usize = 1_500;
 
 /// A refusal is an ordinary result under `key`; a failure to reach Mochi stays an error.
 pub fn refusing(key: &str, work: impl FnOnce() -> Result<Value>) -> Result<Reply> {
@@ -92,4 +93,13 @@ pub fn listed(entries: impl ExactSizeIterator<Item = String>) -> String {
     let shown = entries.take(SHOWN_IN_PREVIEW);
     let rest = (more > 0).then(|| format!("... and {more} more"));
     shown.chain(rest).collect::<Vec<_>>().join("\n\n")
+}
+
+/// A long diff loses its unchanged lines first, and then its middle.
+pub fn abridged(difference: &str) -> String {
+    if difference.len() <= DIFF_IN_A_LIST {
+        return difference.to_owned();
+    }
+    let changed: Vec<_> = difference.lines().filter(|line| !line.starts_with(' ')).collect();
+    diff::keep_ends(&changed.join("\n"), DIFF_IN_A_LIST)
 }

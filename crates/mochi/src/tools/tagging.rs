@@ -7,8 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::edit::abridged;
-use super::outcome::{joined, listed};
+use super::outcome::{abridged, joined, listed};
 use super::{LARGEST_BATCH, apply};
 use crate::Mochi;
 use crate::api::{Card, CardState, Id};
