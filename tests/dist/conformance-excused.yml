@@ -1,4 +1,6 @@
-# These two checks call a tool that exists only in the suite's own sample servers.
+# These checks call tools that exist only in the suite's own sample servers.
 server:
   - server-stateless:sep-2575-server-rejects-undeclared-capability
   - server-stateless:sep-2575-missing-capability-http-400
+  - server-stateless:sep-2575-http-server-no-independent-requests-on-stream
+  - server-stateless:sep-2575-server-no-log-without-loglevel

@@ -126,7 +126,7 @@ mod tests {
     fn removal_makes_no_separator_or_fence() {
         let without = |text| remove_inline(text, &keys(["a"]));
         assert_eq!(without("Q\n--- #a\nA"), "Q\n--- a\nA");
-        assert_eq!(without("```\n---\n``` #a"), "```\n---\n``` a");
+        assert_eq!(without("~~~\n---\n~~~ #a"), "~~~\n---\n~~~ a");
     }
 
     proptest! {

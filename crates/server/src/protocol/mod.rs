@@ -199,9 +199,14 @@ impl ServerHandler for Handler {
     }
 
     /// rmcp also sends here a method that it knows, if the parameters do not fit.
-    async fn on_custom_request(&self, request: CustomRequest, _: Context) -> Answer<CustomResult> {
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        context: Context,
+    ) -> Answer<CustomResult> {
         let method = request.method;
-        Err(match PARAMETERS.iter().find(|(known, _)| *known == method) {
+        let exists = method != "initialize" || has_handshake(&context);
+        Err(match PARAMETERS.iter().find(|(known, _)| exists && *known == method) {
             Some((_, needs)) => ErrorData::invalid_params(format!("{method} needs {needs}."), None),
             None => ErrorData::new(
                 ErrorCode::METHOD_NOT_FOUND,
