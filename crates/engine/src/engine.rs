@@ -101,9 +101,11 @@ impl Engine {
     pub fn ask_window<T: DeserializeOwned>(&self, request: &Value) -> Result<Option<T>> {
         self.refuse_nesting()?;
         // A connection of its own, so that other calls go on while a person answers a dialog.
-        let Some(mut window) = Connection::to_window(&self.location()?)? else { return Ok(None) };
-        let asked = window.wire.send(&[(Kind::AskHost, &serde_json::to_vec(request)?)]);
-        let reply = asked.and_then(|()| window.wire.receive());
+        let Some((mut window, _)) = connection::to_window(&self.location()?)? else {
+            return Ok(None);
+        };
+        let asked = window.send(&[(Kind::AskHost, &serde_json::to_vec(request)?)]);
+        let reply = asked.and_then(|()| window.receive());
         let reply = reply.map_err(|_| Error::unavailable("Anki closed before it answered."))?;
         Ok(Some(serde_json::from_slice(&reply.into_result()?)?))
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use cardwright_core::Result;
 
-use crate::connection::Connection;
+use crate::connection;
 use crate::install::{self, Environment, Installer};
 use crate::{Engine, Version};
 
@@ -20,7 +20,7 @@ impl Engine {
     /// Fails if the collection cannot be found. Installs nothing and opens no collection.
     pub fn health(&self) -> Result<Health> {
         let target = self.target()?;
-        let window = Connection::to_window(&target.location)?.map(|window| window.version);
+        let window = connection::to_window(&target.location)?.map(|(_, version)| version);
         let python = match install::chosen_python() {
             Some(python) => install::check(&python).map(|()| Some(python)),
             None => match Environment::at_least(target.oldest_engine)?.working() {
