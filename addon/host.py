@@ -41,10 +41,9 @@ class Window:
         self._is_open = False
         self._lineage = 0
         self._last_lease_ended = 0.0
-        self._editors = Editors(self.backend, program)
+        self._editors = Editors(gate, self.backend, program)
         self._refresher = Refresher(self._editors, self._is_free)
         self._bridge = bridge.Bridge(collection.with_suffix(".cardwright"), lock, self)
-        gate.amend_note_update = self._editors.amend_update
 
     def set_open(self, is_open: bool) -> None:
         """While the collection is closed, as for a full sync, clients wait."""
@@ -53,7 +52,8 @@ class Window:
 
     def is_delaying_anki(self) -> bool:
         """Whether work of Anki's that is slow now may only have been waiting for us."""
-        just_ended = time.monotonic() < self._last_lease_ended + TIME_TO_CATCH_UP
+        ended = max(self._last_lease_ended, self._refresher.redrawn_at)
+        just_ended = time.monotonic() < ended + TIME_TO_CATCH_UP
         return just_ended or not self._idle.is_set() or self._editors.are_reloading()
 
     def finish_lending(self) -> None:
@@ -64,7 +64,6 @@ class Window:
 
     def close(self) -> None:
         self._is_open = False
-        self._gate.amend_note_update = None
         self._refresher.stop()
         self._editors.close()
         self._bridge.close()
@@ -95,6 +94,9 @@ class Window:
         elif request["action"] == "scratch":
             Scratch(Path(request["collection"]), Path(request["folder"]))
             return b"null"
+        elif request["action"] == "await_backup":
+            self.backend.await_backup_completion_raw(b"")
+            return b"true"
         elif request["action"] == "browse":
             result = self._when_open(lambda: screen.browse(request["search"], request["select"]))
         else:

@@ -10,13 +10,16 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from aqt import gui_hooks, mw
+from aqt.qt import sip
 
 from . import bridge
 from .gate import Gate
 from .host import Window
+from .pages import guard_pages
+from .patching import surround
 from .program import Program
 from .server import Server
 
@@ -30,10 +33,11 @@ class Lifecycle:
         self.gate = Gate(mw.backend)
         self.window: Window | None = None
         self.server: Server | None = None
-        _surround(mw, "loadCollection", self._load)
-        _surround(mw, "_unloadCollection", self._unload)
-        _surround(mw.backend, "import_collection_package", _restore_backup)
-        _surround(mw.progress, "_on_show_timer", self._show_progress)
+        surround(mw, "loadCollection", self._load)
+        surround(mw, "_unloadCollection", self._unload)
+        surround(mw.backend, "import_collection_package", _restore_backup)
+        surround(mw.progress, "_on_show_timer", self._show_progress)
+        guard_pages()
         gui_hooks.collection_will_temporarily_close.append(lambda _: self._set_open(False))
         gui_hooks.collection_did_temporarily_close.append(lambda _: self._set_open(True))
 
@@ -66,6 +70,8 @@ class Lifecycle:
     def _show_progress(self, _old: Callable[[], None]) -> None:
         """An editor's save that waits for us must not raise a dialog, which would eat typing."""
         timer, is_editing = mw.progress._show_timer, hasattr(mw.app.activeWindow(), "editor")
+        if mw.progress._win and sip.isdeleted(mw.progress._win):
+            return  # its window was closed while the save waited, which Anki does not expect
         if timer and is_editing and self.window and self.window.is_delaying_anki():
             timer.start(100)
         else:
@@ -79,12 +85,6 @@ class Lifecycle:
         window, self.window, self.server = self.window, None, None
         if window:
             window.close()
-
-
-def _surround(owner: object, name: str, wrapper: Callable[..., Any]) -> None:
-    """`wrapper` is called in the method's place, and gets it as `_old`."""
-    original = getattr(owner, name)
-    setattr(owner, name, lambda *args, **kwargs: wrapper(*args, _old=original, **kwargs))
 
 
 def _restore_backup(*, _old: Callable[..., None], **request: str) -> None:

@@ -66,7 +66,7 @@ class Program:
         return json.loads(self.run("addon", action, given=request))
 
     def call(self, collection: Path, tool: str, **arguments: object) -> Any:
-        output = self.run("anki", "--collection", collection, "call", tool, "-", given=arguments)
+        output = self.run("addon", "call", collection, tool, given=arguments)
         return json.loads(output.partition("\n")[0])
 
     def _copy(self) -> Path:

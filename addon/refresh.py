@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -12,8 +13,10 @@ from aqt import mw
 from aqt.operations import on_op_finished
 from aqt.qt import QTimer, qconnect
 
+from .adding import Adding
 from .bridge import UNKNOWN_CHANGES
 from .editors import Editors
+from .rows import add_new_rows
 from .screen import open_browser, open_editors
 
 TICK_MS = 40
@@ -26,10 +29,12 @@ SCHEDULE = ("did", "type", "queue", "due", "ivl", "reps")
 class Refresher:
     def __init__(self, editors: Editors, is_free: Callable[[], bool]) -> None:
         self._editors = editors
+        self._adding = Adding()
         self._is_free = is_free
         self._lock = threading.Lock()
         self._pending: OpChanges | None = None
         self._first_write = self._last_write = 0.0
+        self.redrawn_at = 0.0  # in the future while a redraw has work on Anki's worker
         self._timer = QTimer(mw)
         self._timer.setInterval(TICK_MS)
         qconnect(self._timer.timeout, self.run_if_due)
@@ -59,9 +64,13 @@ class Refresher:
             self._pending = None
         if changes is not None:
             self._redraw(changes)
+            self.redrawn_at = math.inf
+            mw.taskman.run_in_background(lambda: setattr(self, "redrawn_at", time.monotonic()))
         # Redrawing runs whatever awaits the main thread, which may have begun the next lease.
-        if self._is_free() and not self._editors.catch_up() and self._pending is None:
-            self._timer.stop()
+        if self._is_free():
+            is_behind = self._adding.catch_up() | self._editors.catch_up()
+            if not is_behind and self._pending is None:
+                self._timer.stop()
 
     def stop(self) -> None:
         self._timer.stop()
@@ -71,6 +80,7 @@ class Refresher:
         announced = OpChanges()
         announced.CopyFrom(changes)
         announced.note_text = changes.note_text and not open_editors()
+        self._adding.withhold(announced)
         # Naming the reviewer as the cause keeps the card under review where it is.
         on_op_finished(mw, announced, mw.reviewer)
 
@@ -88,6 +98,8 @@ class Refresher:
             browser.sidebar.refresh_if_needed()
             if changes.note_text:
                 browser._renderPreview()
+            if changes.browser_table:
+                add_new_rows(browser)
 
 
 def _changes_to_reviewed_card(changes: OpChanges) -> OpChanges | None:

@@ -9,8 +9,9 @@ from typing import Any
 
 from anki.errors import NotFoundError
 from aqt import mw
-from aqt.qt import QApplication, QEvent, QObject, sip
+from aqt.qt import QApplication, QEvent, QInputMethodEvent, QObject, sip
 
+from .gate import Gate
 from .screen import open_editors
 
 # In seconds.
@@ -23,11 +24,13 @@ STEP_DONE = "cardwright:done"
 class Reload(QObject):
     """Waits for a pause in the typing, then has one editor save and load its note afresh."""
 
-    def __init__(self, editor: Any, note_id: int) -> None:
+    def __init__(self, editor: Any, note_id: int, gate: Gate) -> None:
         super().__init__()
         self.editor = editor
         self.note_id = note_id
         self.is_running = self.is_done = False
+        self._gate = gate
+        self._is_composing = False
         self._held: list[QEvent | None] = []
         self._next_step: Callable[[], None] | None = None
         self._input = editor.web.focusProxy() if self._is_shown() else None
@@ -42,10 +45,15 @@ class Reload(QObject):
             return True
         if event and event.type() in (*KEYS, QEvent.Type.MouseButtonPress) and not self.is_running:
             self._wait_until = time.monotonic() + TYPING_PAUSE
+            if isinstance(event, QInputMethodEvent):
+                self._is_composing = bool(event.preeditString())
         return False
 
     def advance(self) -> None:
-        if self.is_done or time.monotonic() < self._wait_until:
+        if not self._is_shown():  # a page that has been closed never reports
+            self._wait_until = self._wait_until if self.is_running else 0
+            self.on_script_done()
+        if self.is_done or self._is_amid_a_word() or time.monotonic() < self._wait_until:
             return
         if self.is_running:
             # The page is not answering. Merging still protects both texts meanwhile.
@@ -57,7 +65,7 @@ class Reload(QObject):
         self._run_script("saveNow(1)", then=self._await_saves)
 
     def _await_saves(self) -> None:
-        mw.taskman.run_in_background(lambda: None, lambda _: self._load())
+        mw.taskman.run_in_background(self._gate.await_note_updates, lambda _: self._load())
 
     def _load(self) -> None:
         if not self.is_running:
@@ -98,6 +106,10 @@ class Reload(QObject):
         step, self._next_step = self._next_step, None
         if step:
             step()
+
+    def _is_amid_a_word(self) -> bool:
+        """Reloading would end an input method's composition."""
+        return self._is_composing and self._is_shown() and self.editor.web.hasFocus()
 
     def _is_shown(self) -> bool:
         return (self.editor, self.note_id) in open_editors()

@@ -49,9 +49,16 @@ def open_browser() -> Browser | None:
 
 def open_editors() -> list[tuple[Any, int]]:
     """Each editor of an existing note, with that note's id. It touches no Qt object."""
-    editors = [getattr(window, "editor", None) for _, window in aqt.dialogs._dialogs.values()]
+    editors = [editor for _, editor in _windows_with_editors() if not editor.addMode]
     notes = [(editor, getattr(editor, "note", None)) for editor in editors]
     ids = [(editor, note.id if note else getattr(editor, "nid", None)) for editor, note in notes]
-    return [
-        (editor, note_id) for editor, note_id in ids if editor and note_id and not editor.addMode
-    ]
+    return [(editor, note_id) for editor, note_id in ids if note_id]
+
+
+def adding_windows() -> list[Any]:
+    return [window for window, editor in _windows_with_editors() if editor.addMode]
+
+
+def _windows_with_editors() -> list[tuple[Any, Any]]:
+    windows = [window for _, window in aqt.dialogs._dialogs.values()]
+    return [(window, editor) for window in windows if (editor := getattr(window, "editor", None))]

@@ -30,7 +30,7 @@ class Dialog(QDialog):
         context = Tab.Context(program, server, self.message.setText)
         self.server_tab = ServerTab(context, self.save)
         self.permissions_tab = PermissionsTab(context)
-        self.clients_tab = ClientsTab(context, self.server_tab.url)
+        self.clients_tab = ClientsTab(context, self.server_tab.address)
         self.activity_tab = ActivityTab(context)
         self.tabs = QTabWidget()
         for tab in (self.server_tab, self.permissions_tab, self.clients_tab, self.activity_tab):

@@ -29,9 +29,9 @@ HELP = (
 class ClientsTab(Tab):
     title = "Client setup"
 
-    def __init__(self, context: Tab.Context, url: Callable[[], str]) -> None:
+    def __init__(self, context: Tab.Context, address: Callable[[], object]) -> None:
         super().__init__(context)
-        self._url = url
+        self._address = address
         self._clients: list[dict[str, Any]] = []
         self.names = QListWidget()
         qconnect(self.names.currentRowChanged, self._show_client)
@@ -57,8 +57,12 @@ class ClientsTab(Tab):
         self._load()
 
     def _load(self) -> None:
-        url = self._url()
-        self.other.setText(f"Any other client: {url}, or {url.removesuffix('mcp')}sse for SSE")
+        address = self._address()  # as the fields stand, saved or not
+        self.run(lambda: self.program.ask("locate", address), self._load_snippets)
+
+    def _load_snippets(self, root: str) -> None:
+        url = f"{root}/mcp"
+        self.other.setText(f"Any other client: {url}, or {root}/sse for SSE")
         self.run(lambda: self.program.run("setup", "--json", "--url", url), self._show_clients)
 
     def _show_clients(self, listing: str) -> None:

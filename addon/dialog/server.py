@@ -52,12 +52,6 @@ class ServerTab(Tab):
     def address(self) -> dict[str, Any]:
         return {"host": self.host.text().strip(), "port": self.port.value()}
 
-    def url(self) -> str:
-        """Where a client on this computer would connect, by the fields as they stand."""
-        host = self.address()["host"].strip("[]")
-        host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        return f"http://{f'[{host}]' if ':' in host else host}:{self.port.value()}/mcp"
-
     def _fill(self, address: dict[str, Any]) -> None:
         if address:
             self.host.setText(address["host"])

@@ -7,6 +7,7 @@ import socket
 import sqlite3
 import stat
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
@@ -239,6 +240,20 @@ def test_nothing_is_written_if_the_backup_fails(collection, client):
     collection.path.with_name("backups").write_text("a file is in the folder's way")
     assert "backup failed" in client.error("create_deck", deck_name="New")
     assert [deck["name"] for deck in client.call("list_decks")] == ["Default"]
+
+
+def test_a_backup_that_failed_halfway_does_not_count_on_the_next_try(collection, client):
+    backups = collection.path.with_name("backups")
+    now = time.time()
+    for second in range(DEADLINE):  # folders stand where Anki would put the file
+        name = time.strftime("backup-%Y-%m-%d-%H.%M.%S.colpkg", time.localtime(now + second))
+        (backups / name).mkdir(parents=True)
+    for _ in range(2):
+        assert "backup failed" in client.error("create_deck", deck_name="New")
+    shutil.rmtree(backups)
+    bridge.ask(collection.data_folder, bridge.LET_GO, DEADLINE)
+    client.call("create_deck", deck_name="New")
+    assert len(list(backups.iterdir())) == 1
 
 
 def test_a_collection_that_is_too_new_is_explained(collection, client):

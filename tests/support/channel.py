@@ -1,5 +1,6 @@
 """Speaking to a bridge directly, as a client that can stop wherever a test likes."""
 
+import json
 import socket
 from contextlib import closing, contextmanager
 
@@ -24,8 +25,12 @@ def channel_to(collection):
         yield channel
 
 
+def execute(channel, sql, *args):
+    query = {"kind": "query", "sql": sql, "args": args, "first_row_only": False}
+    return ask(channel, bridge.SQL, json.dumps(query).encode())
+
+
 def begin_deleting_all_notes(channel):
     ask(channel, bridge.LEASE)
     ask(channel, bridge.BEGIN)
-    delete = b'{"kind":"query","sql":"delete from notes","args":[],"first_row_only":false}'
-    ask(channel, bridge.SQL, delete)
+    execute(channel, "delete from notes")

@@ -19,14 +19,6 @@ from support.program import DEADLINE, PROGRAM, ROOT, environment, wait_for
 from support.run_anki import PROFILE, Addon, Anki, run_anki
 
 BROWSER = "aqt.dialogs._dialogs['Browser'][1]"
-START_REVIEW_WHEN_SETTLED = """
-    import cardwright
-    is_redrawing = mw._background_op_count or cardwright.lifecycle.window._refresher._pending
-    if is_settled := mw.web._domDone and not is_redrawing:
-        mw.col.decks.select(mw.col.decks.id(deck))
-        mw.moveToState("review")
-    is_settled
-"""
 # Anki is costly, so its tests take turns in one worker.
 MARKS = [
     pytest.mark.xdist_group("window"),
@@ -74,14 +66,7 @@ class Window:
 
     def review(self, deck):
         """Start reviewing a deck, and return the id of the card that comes up."""
-
-        def enter():
-            # A redraw of the deck list that is under way would paint over the card.
-            self.until(START_REVIEW_WHEN_SETTLED, deck=deck)
-            self.until("not mw._background_op_count")
-            return self.page("mw.web", "typeof _showQuestion") == "function"
-
-        wait_for(enter)
+        self.run("mw.col.decks.select(mw.col.decks.id(deck)); mw.moveToState('review')", deck=deck)
         return self.until("mw.reviewer.card and mw.reviewer.card.id")
 
     def url(self):
@@ -111,17 +96,17 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def unpacked_addon(folder):
+def unpacked_addon(folder, program):
     """The add-on as Anki unpacks it: its program has lost the permission to run."""
     shutil.copytree(ROOT / "addon", folder)
     programs = folder / "bin" / f"linux-{platform.machine()}"
     programs.mkdir(parents=True)
-    shutil.copyfile(PROGRAM, programs / "cardwright")
+    shutil.copyfile(program, programs / "cardwright")
     return Addon(folder, "cardwright")
 
 
 @contextmanager
-def open_window(base, collection=None, addons=(), before_start=None, probe=False):
+def open_window(base, collection=None, addons=(), before_start=None, probe=False, program=PROGRAM):
     """Start Anki in a new `base` on a copy of `collection`, or again in an old one.
 
     `before_start` gets the profile's `Collection`. By default it has the server pick a free port.
@@ -130,11 +115,11 @@ def open_window(base, collection=None, addons=(), before_start=None, probe=False
     with tempfile.TemporaryDirectory() as scratch:
         puppet, home = f"{scratch}/puppet", base.parent / "home"
         home.mkdir(exist_ok=True)
-        ours = [unpacked_addon(Path(scratch, "addon")), Path(__file__).with_name("puppet")]
+        addon = unpacked_addon(Path(scratch, "addon"), program)
         prepare = before_start or (lambda profile: profile.configure(port=free_port()))
         with run_anki(
             collection,
-            [*ours, *addons],
+            [addon, Path(__file__).with_name("puppet"), *addons],
             base=base,
             probe=probe,
             env={"PUPPET_SOCKET": puppet, "HOME": str(home), "XDG_CONFIG_HOME": str(home)},

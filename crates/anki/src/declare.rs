@@ -71,6 +71,9 @@ impl Declaration {
         handler: fn(&Session, A) -> Result<Plan>,
     ) -> Tool<Anki> {
         self.tool(move |anki, call, Previewable { input, preview }| {
+            if preview != Some(true) {
+                self.prepare(anki)?;
+            }
             let session = self.session(anki)?;
             let mut plan = Plan::made_in(&session, || handler(&session, input))?;
             plan.waits |= preview == Some(true);
@@ -85,7 +88,7 @@ impl Declaration {
         handler: fn(&Anki, &Call, A) -> Result<Reply>,
     ) -> Tool<Anki> {
         self.tool(move |anki, call, input| {
-            (self.permit)(&*anki.collection.policy()?)?;
+            self.prepare(anki)?;
             // It may have written under an earlier lease, so it must not be started again.
             handler(anki, call, input).map_err(|error| match error.kind {
                 ErrorKind::Interrupted if self.effect != Effect::Read => Error::unavailable(error),
@@ -99,6 +102,14 @@ impl Declaration {
         handler: impl Fn(&Anki, &Call, A) -> Result<Reply> + Send + Sync + 'static,
     ) -> Tool<Anki> {
         Tool::new(self.name, self.effect, self.description, handler)
+    }
+
+    fn prepare(&self, anki: &Anki) -> Result<()> {
+        (self.permit)(&*anki.collection.policy()?)?;
+        match self.effect {
+            Effect::Read => Ok(()),
+            _ => anki.collection.engine.back_up_ahead(),
+        }
     }
 
     fn session<'a>(&self, anki: &'a Anki) -> Result<Session<'a>> {

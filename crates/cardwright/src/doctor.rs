@@ -142,7 +142,7 @@ fn check_port(address: &Address) -> Finding {
 }
 
 fn is_cardwright(address: &Address) -> bool {
-    let request = ureq::get(format!("http://{}/health", address.joined())).config();
+    let request = ureq::get(format!("{}/health", address.local_url())).config();
     let request = request.proxy(None).max_redirects(0).timeout_global(Some(HEALTH_TIMEOUT)).build();
     let answer = request.call().and_then(|mut response| response.body_mut().read_to_string());
     let health = serde_json::from_str::<Value>(&answer.unwrap_or_default());

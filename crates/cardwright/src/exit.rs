@@ -9,7 +9,7 @@ use cardwright_core::{Context, Error, Result};
 /// Clap exits with 2 for a wrong command line.
 pub enum Failure {
     Error(Error),
-    /// The add-on tells this from other failures by its exit code.
+    /// It has an exit code of its own, so that a script can try another port.
     BusyPort(u16),
 }
 

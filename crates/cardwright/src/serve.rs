@@ -17,7 +17,9 @@ pub fn run(
 ) -> Result<(), Failure> {
     let server = Server::new(catalogue, &options.scope.toolsets)?;
     match (action, options.http) {
-        (Some(Action::Call { tool, arguments }), _) => Ok(call(&server, &tool, arguments)?),
+        (Some(Action::Call { tool, arguments }), _) => {
+            Ok(call(&server, "command line", &tool, arguments)?)
+        }
         (None, Some(address)) => listen::run(server, product, address, options.allow_host),
         (None, None) => {
             if io::stdin().is_terminal() {
@@ -30,12 +32,13 @@ pub fn run(
     }
 }
 
-fn call(server: &Server, tool: &str, mut arguments: String) -> Result<()> {
+/// `client` is the name under which changes are journalled.
+pub fn call(server: &Server, client: &str, tool: &str, mut arguments: String) -> Result<()> {
     if arguments == "-" {
         arguments = io::read_to_string(io::stdin()).could_not("read the arguments")?;
     }
     // PowerShell starts piped text with a byte order mark.
     let arguments = serde_json::from_str(arguments.trim_start_matches('\u{feff}'))
         .map_err(|error| Error::invalid(format!("The arguments are not valid JSON: {error}")))?;
-    server.call(&Call::local("command line"), tool, arguments)?.lines().try_for_each(exit::print)
+    server.call(&Call::local(client), tool, arguments)?.lines().try_for_each(exit::print)
 }

@@ -124,8 +124,7 @@ impl Installer {
         uv.or_else(|| find_program(&PYTHONS, &recent).map(Self::Python)).ok_or_else(|| {
             Error::unavailable(
                 "This needs uv (https://docs.astral.sh/uv) or Python 3.10 or later. Install \
-                 either. With Anki open and the Cardwright add-on, only importing an .apkg and \
-                 some exports need them.",
+                 either, or open Anki with the Cardwright add-on, which needs neither.",
             )
         })
     }

@@ -113,6 +113,7 @@ def test_a_change_is_undone_from_the_activity_tab(window, client, count):
     """)
     assert window.run("dialog.message.text()") == "Undone."
     assert client.call("search_notes", query="regret") == []
+    assert client.call("list_changes")["changes"][0]["client"] == "Activity tab"
 
 
 @pytest.mark.parametrize("theme", ["DARK", "LIGHT"])

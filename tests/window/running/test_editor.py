@@ -1,13 +1,12 @@
 """A note that is open in an editor, with real keystrokes."""
 
-import json
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import bridge
 import pytest
 
-from support.channel import ask, channel_to
+from support.channel import ask, channel_to, execute
 from support.program import wait_for
 from support.window import BROWSER, MARKS
 
@@ -20,26 +19,64 @@ FOCUSED = "document.hasFocus() && document.activeElement.shadowRoot?.activeEleme
 
 
 @pytest.fixture(params=["classic", "new"])
-def note(request, window, client, create):
-    """A note that is open in the browser's editor, with the caret at the end of its front."""
+def is_new(request, window):
+    """Has Anki use each of its editors in turn."""
     is_new = request.param == "new"
     if is_new and not window.run("hasattr(aqt.editor, 'NewEditor')"):
         pytest.skip("this Anki has one editor")
     window.run("mw.col._experiments = {'1': is_new}", is_new=is_new)
+    yield is_new
+    window.run("mw.col._experiments = {}")
+
+
+@pytest.fixture
+def note(is_new, window, client, create):
+    """A note that is open in the browser's editor, with the caret at the end of its front."""
     front = uuid.uuid4().hex
     note = create(front)
     client.call("show_in_anki", note_id=note)
     wait_for(lambda: shown(window) == [front, "back"])
     assert window.run(f"hasattr({EDITOR}, 'nid')") == is_new
-    window.focus(BROWSER)
-    window.run(f"{EDITOR}.web.setFocus(); {EDITOR}.web.eval('focusField(0)')")
-    wait_for(lambda: window.page(f"{EDITOR}.web", FOCUSED) == front)
-    yield note
-    window.run("mw.col._experiments = {}")
+    put_caret_in_front(window, BROWSER)
+    return note
 
 
-def shown(window):
-    return [text and text.replace("\xa0", " ") for text in window.page(f"{EDITOR}.web", SHOWN)]
+def put_caret_in_front(window, dialog):
+    window.focus(dialog)
+    window.run(f"{dialog}.editor.web.setFocus(); {dialog}.editor.web.eval('focusField(0)')")
+    front = shown(window, dialog)[0]
+    wait_for(lambda: window.page(f"{dialog}.editor.web", FOCUSED) == front)
+
+
+def shown(window, dialog=BROWSER):
+    texts = window.page(f"{dialog}.editor.web", SHOWN)
+    return [text and text.replace("\xa0", " ") for text in texts]
+
+
+def open_dialog(window, action, fields):
+    """Returns the Python expression for the window that `action` opens."""
+    window.run(f"""
+        before = [it for _, it in aqt.dialogs._dialogs.values()]
+        {action}
+        (opened,) = [it for _, it in aqt.dialogs._dialogs.values() if it and it not in before]
+    """)
+    wait_for(lambda: shown(window, "opened") == fields)
+    put_caret_in_front(window, "opened")
+    return "opened"
+
+
+def commit_back(channel, note, text):
+    """Ends a transaction that rewrites the back of a note."""
+    sql = "update notes set flds = substr(flds, 1, instr(flds, char(31))) || ? where id = ?"
+    execute(channel, sql, text, note)
+    ask(channel, bridge.COMMIT, bridge.UNKNOWN_CHANGES)
+
+
+def await_reload(window):
+    window.until("""
+        import cardwright
+        not cardwright.lifecycle.window._editors._stale and not mw._background_op_count
+    """)
 
 
 def saved(window, note):
@@ -105,6 +142,20 @@ def test_typing_goes_on_while_a_long_call_holds_up_the_editors_saves(window, not
     assert saved(window, note)[0] == f"{front} one two three"
 
 
+@pytest.mark.parametrize("is_new", ["classic"], indirect=True)
+def test_the_browser_can_be_closed_while_its_save_waits_for_a_call(window, note):
+    front = shown(window)[0]
+    with channel_to(window.collection) as channel:
+        ask(channel, bridge.LEASE)
+        window.xdotool("type", " typed")
+        wait_for(lambda: shown(window)[0] == f"{front} typed")
+        window.run(f"browser = {BROWSER}; browser.close()")
+        window.until("sip.isdeleted(browser)")
+        window.until("not (mw.progress._show_timer and mw.progress._show_timer.isActive())")
+    assert saved(window, note)[0] == f"{front} typed"
+    assert window.notices() == []
+
+
 def test_a_save_left_behind_by_an_editor_that_moved_on_is_merged(window, client, create):
     note, other = create("left", deck="Moving on"), create("next", deck="Moving on")
     client.call("show_in_anki", note_id=note)
@@ -114,27 +165,133 @@ def test_a_save_left_behind_by_an_editor_that_moved_on_is_merged(window, client,
         window.run(f"{EDITOR}.onBridgeCmd('key:0:{note}:left typed')")
         window.run(f"{EDITOR}.set_note(mw.col.get_note({other}))")
         ask(channel, bridge.BEGIN)
-        sql = f"update notes set flds = 'left' || char(31) || 'by the assistant' where id = {note}"
-        query = {"kind": "query", "sql": sql, "args": [], "first_row_only": False}
-        ask(channel, bridge.SQL, json.dumps(query).encode())
-        ask(channel, bridge.COMMIT, bridge.UNKNOWN_CHANGES)
+        commit_back(channel, note, "by the assistant")
     assert saved(window, note) == ("left typed", "by the assistant", [])
 
 
-def test_the_reviewers_edit_window_is_looked_after_too(window, client, create):
-    note = create("under review", deck="Edited in review")
-    window.review("Edited in review")
+@pytest.mark.parametrize("is_new", ["new"], indirect=True)
+def test_saves_that_waited_for_a_call_are_written_in_their_order(window, note):
+    front = shown(window)[0]
+    window.page(f"{EDITOR}.web", "saveNow(), 0")
+    # Threads that wait together wake in any order. Here the first to come is the last to wake.
+    window.run("""
+        import cardwright, contextlib, time
+        gate, waiting = cardwright.lifecycle.gate, []
+
+        @contextlib.contextmanager
+        def wake_first_last(usual=gate._writing):
+            waiting.append(True)
+            delay = 0.5 * (len(waiting) == 1)
+            with usual():
+                time.sleep(delay)
+                yield
+
+        def count_saves(request, usual=mw.col._backend.update_notes_raw):
+            saves.append(request)
+            return usual(request)
+
+        saves = []
+    """)
+    try:
+        with channel_to(window.collection) as channel:
+            ask(channel, bridge.LEASE)
+            window.run("gate._writing = wake_first_last")
+            window.run("mw.col._backend.update_notes_raw = count_saves")
+            window.xdotool("key", "Tab", "shift+Tab")  # leaving a field saves the note as it is
+            window.until("len(waiting)")
+            wait_for(lambda: window.page(f"{EDITOR}.web", FOCUSED) == front)
+            window.xdotool("type", " before")
+            window.until("any(b'before' in save for save in saves)")
+            ask(channel, bridge.BEGIN)
+            commit_back(channel, note, "by the assistant")
+        await_reload(window)
+    finally:
+        window.run("del gate._writing, mw.col._backend.update_notes_raw")
+    assert saved(window, note) == (f"{front} before", "by the assistant", [])
+
+
+def test_what_is_typed_while_a_save_waits_for_a_call_is_kept(window, note):
+    front = shown(window)[0]
+    with channel_to(window.collection) as channel:
+        ask(channel, bridge.LEASE)
+        window.xdotool("type", " before")
+        window.xdotool("sleep", "1")  # long enough for a save to start
+        ask(channel, bridge.BEGIN)
+        commit_back(channel, note, "by the assistant")
+        # Without a pause, so that the editor has not saved this when its earlier save returns.
+        with ThreadPoolExecutor(1) as pool:
+            typing = pool.submit(window.xdotool, "type", "--delay", "150", " during and after")
+            wait_for(lambda: "dur" in shown(window)[0])
+            channel.send(bridge.RELEASE)
+            typing.result()
+    await_reload(window)
+    assert saved(window, note) == (f"{front} before during and after", "by the assistant", [])
+
+
+def test_a_note_that_is_opened_during_our_transaction_keeps_both_texts(is_new, window, create):
+    note = create(f"opened late {is_new}")
+    window.run("browser = aqt.dialogs.open('Browser', mw, search=('nid:1',))")
+    window.until("getattr(browser.editor, '_ready', True) and hasattr(browser, '_lastSearchTxt')")
+    with channel_to(window.collection) as channel:
+        ask(channel, bridge.LEASE)
+        ask(channel, bridge.BEGIN)
+        window.run("browser.search_for(f'nid:{note}')", note=note)
+        wait_for(lambda: shown(window) == [f"opened late {is_new}", "back"])
+        put_caret_in_front(window, BROWSER)
+        window.xdotool("type", " typed")
+        commit_back(channel, note, "by the assistant")
+    await_reload(window)
+    assert saved(window, note) == (f"opened late {is_new} typed", "by the assistant", [])
+
+
+def test_text_that_the_editor_writes_differently_is_not_doubled(window, client, note):
+    client.call("update_note", note_id=note, fields={"Front": "one<br/>two"})
+    wait_for(lambda: shown(window)[0] == "onetwo")
+    await_reload(window)
+    assert saved(window, note)[0].replace("<br/>", "<br>") == "one<br>two"
+
+
+@pytest.fixture
+def adding(is_new, window, create):
+    """The Add window, on an empty Basic note."""
+    create(uuid.uuid4().hex)
+    window.run("mw.col.decks.select(1)")
+    dialog = open_dialog(window, "mw.onAddCard()", ["", ""])
+    yield dialog
+    window.run(f"{dialog}._close()")
+
+
+def test_the_add_window_keeps_its_text_and_note_type(is_new, window, client, adding):
+    with ThreadPoolExecutor(1) as pool:
+        typing = pool.submit(window.xdotool, "type", "--delay", "120", "not added yet")
+        wait_for(lambda: shown(window, adding)[0])
+        cloze = {"deck": f"Made meanwhile {is_new}", "text": f"{{{{c1::{is_new}}}}}"}
+        client.call("create_notes", notes=[cloze])
+        typing.result()
+    window.until("'Made meanwhile' in mw.form.actionUndo.text()")
+    wait_for(lambda: shown(window, adding) == ["not added yet", ""])
+    window.focus("mw")
+    window.until("import cardwright; not cardwright.lifecycle.window._refresher._timer.isActive()")
+    assert shown(window, adding) == ["not added yet", ""]
+    assert "Cloze" not in window.page(f"{adding}.editor.web", "document.body.innerText")
+    assert is_new or window.run(f"{adding}.editor.note.note_type()['name']") == "Basic"
+
+
+def test_the_reviewers_edit_window_is_looked_after_too(is_new, window, client, create):
+    front = f"under review {is_new}"
+    note = create(front, deck=f"Edited in review {is_new}")
+    window.review(f"Edited in review {is_new}")
     client.call("update_note", note_id=note, tags=["ours"])
     window.until("mw.reviewer.card.note().tags == ['ours']")
-    window.run("mw.onEditCurrent(); edit = aqt.dialogs._dialogs['EditCurrent'][1]")
-    window.focus("edit")
-    wait_for(lambda: window.page("edit.editor.web", FOCUSED) == "under review")
+    editing = open_dialog(window, "mw.onEditCurrent()", [front, "back"])
     window.xdotool("type", " typed")
     client.call("update_note", note_id=note, fields={"Back": "by the assistant"})
-    wait_for(lambda: window.page("edit.editor.web", SHOWN)[1:] == ["by the assistant"])
-    window.run("edit.close()")
+    wait_for(lambda: shown(window, editing)[1:] == ["by the assistant"])
+    window.focus("mw")
+    wait_for(lambda: f"{front} typed" in window.text().replace("\xa0", " "))
+    window.run(f"{editing}.close()")
     window.until("aqt.dialogs.allClosed()")
-    assert saved(window, note) == ("under review typed", "by the assistant", ["ours"])
+    assert saved(window, note) == (f"{front} typed", "by the assistant", ["ours"])
 
 
 def test_steady_typing_survives_a_stream_of_edits(window, client, create, note):

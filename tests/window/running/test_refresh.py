@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from support.channel import begin_deleting_all_notes, channel_to
 from support.program import wait_for
 from support.window import BROWSER, MARKS
@@ -44,6 +46,52 @@ def test_windows_without_the_focus_are_redrawn_too(window, client, create):
         model = {BROWSER}.table._model
         model.get_row(model.index(0, 0)).cells[0].text == 'after'
     """)
+
+
+def test_new_notes_join_the_browser_and_leave_its_selection_alone(window, client, create):
+    def rows():
+        return window.run("[mw.col.get_card(it).note()['Front'] for it in table._model._items]")
+
+    chosen = [create(front, deck="Browsed") for front in ("row b", "row d")]
+    client.call("show_in_anki", query="deck:Browsed")
+    window.run(f"table = {BROWSER}.table")
+    window.until("table.len() == 2")
+    window.run("table.select_all()")
+    for front in ("row a", "row c", "row e"):
+        create(front, deck="Browsed"), create(f"unsought {front}")
+    wait_for(lambda: rows() == ["row a", "row b", "row c", "row d", "row e"])
+    assert sorted(window.run("list(table.get_selected_note_ids())")) == chosen
+    assert "2 of 5" in window.run(f"{BROWSER}.windowTitle()")
+
+
+@pytest.mark.parametrize("screen", ["deckBrowser", "overview"])
+@pytest.mark.parametrize("moment", ["counting", "loading"])
+def test_a_redraw_under_way_does_not_spoil_a_review_that_starts(window, create, screen, moment):
+    front = f"{screen} {moment}"
+    create(front, deck=front)
+    window.until("front in mw.form.actionUndo.text()", front=front)
+    window.run("mw.col.decks.select(mw.col.decks.id(front)); mw.moveToState(screen)", screen=screen)
+    window.until("mw.web._domDone and not mw._background_op_count")
+    window.run(
+        """
+        channel = mw.web.page()._bridge
+
+        def start_review_first(message, usual=channel.onCmd):
+            channel.onCmd = usual
+            mw.moveToState("review")
+            return usual(message)
+
+        getattr(mw, screen).refresh()
+        if moment == "counting":
+            mw.moveToState("review")
+        else:
+            channel.onCmd = start_review_first
+        """,
+        moment=moment,
+    )
+    window.until("mw.state == 'review' and not mw._background_op_count")
+    wait_for(lambda: window.text().strip() == front)
+    wait_for(lambda: "Show Answer" in window.page("mw.bottomWeb", "document.body.innerText"))
 
 
 def test_a_review_goes_on_unless_its_own_card_changes(window, client, create):
@@ -124,3 +172,29 @@ def test_a_write_of_ankis_waits_for_a_transaction_that_is_then_rolled_back(windo
     window.until("not thread.is_alive()")
     assert window.run("mw.col.get_config('ankis_own')") == "kept"
     assert window.run("mw.col.get_note(note)['Front']", note=note) == "untouched"
+
+
+def test_ankis_own_writes_go_on_while_the_days_backup_is_packed(window, connect):
+    (window.collection.data_folder / "last-backup").unlink(missing_ok=True)
+    window.run("""
+        import cardwright, threading
+        backend, packing = cardwright.lifecycle.window.backend, threading.Event()
+        packed = threading.Event()
+
+        def pack_slowly(request, usual=backend.await_backup_completion_raw):
+            packing.set(), packed.wait()
+            return usual(request)
+
+        backend.await_backup_completion_raw = pack_slowly
+    """)
+    client = connect(window.collection)
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            write = pool.submit(client.call, "create_deck", deck_name="After the backup")
+            window.until("packing.is_set()")
+            window.run("mw.col.decks.id('During the backup')")
+            assert not window.run("mw.col.decks.id_for_name('After the backup')")
+        finally:
+            window.run("packed.set(); del backend.await_backup_completion_raw")
+        write.result()
+    assert (window.collection.data_folder / "last-backup").read_text().isdigit()

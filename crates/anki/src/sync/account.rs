@@ -11,6 +11,9 @@ use serde_json::{Value, json};
 
 use super::run::{self, FULL_UPLOAD, NOTHING, Response, Watcher};
 
+/// The desktop's default. Its engine alone would allow half as long.
+const TIMEOUT_SECONDS: u32 = 60;
+
 /// The key that the server gave in exchange for the password, which is not kept.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -41,7 +44,7 @@ pub fn auth(account: &SyncAccount) -> Value {
     json!({
         "hkey": account.key,
         "endpoint": account.endpoint,
-        "io_timeout_secs": account.timeout_seconds,
+        "io_timeout_secs": account.timeout_seconds.filter(|it| *it > 0).unwrap_or(TIMEOUT_SECONDS),
     })
 }
 

@@ -1,9 +1,8 @@
 //! What the add-on's folder holds.
 
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
-use std::{env, fs};
 
-use cardwright_core::{Context, Result};
+use cardwright_core::Result;
 
 use crate::setup::archive::{LICENSE, Member};
 
@@ -18,6 +17,7 @@ macro_rules! embedded {
 
 const FILES: &[(&str, &str)] = embedded![
     "__init__.py",
+    "adding.py",
     "dialog/__init__.py",
     "dialog/activity.py",
     "dialog/clients.py",
@@ -30,9 +30,12 @@ const FILES: &[(&str, &str)] = embedded![
     "lifecycle.py",
     "manifest.json",
     "notices.py",
+    "pages.py",
+    "patching.py",
     "program.py",
     "refresh.py",
     "reload.py",
+    "rows.py",
     "scratch.py",
     "screen.py",
     "server.py",
@@ -42,8 +45,7 @@ const FILES: &[(&str, &str)] = embedded![
 
 /// The add-on with this very program. One add-on can hold the programs of several systems.
 pub fn members() -> Result<Vec<Member>> {
-    let program = env::current_exe().and_then(fs::read).could_not("read this program")?;
-    let program = Member::program(format!("bin/{OS}-{ARCH}/cardwright{EXE_SUFFIX}"), program);
+    let program = Member::this_program(format!("bin/{OS}-{ARCH}/cardwright{EXE_SUFFIX}"))?;
     let texts = FILES.iter().chain(&[("LICENSE", LICENSE)]);
     Ok(texts.map(|(path, text)| Member::file(*path, *text)).chain([program]).collect())
 }

@@ -5,6 +5,7 @@
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use cardwright_core::{Error, Result};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag};
@@ -23,13 +24,37 @@ pub struct Content {
 
 #[derive(Deserialize)]
 pub struct Versions {
-    /// What the editor last loaded or saved.
-    base: Content,
+    /// What editors have last loaded or saved. `typed` was made from one of these.
+    copies: Vec<Content>,
     stored: Content,
     typed: Content,
 }
 
-pub fn merge(Versions { base, stored, typed }: Versions) -> Content {
+#[derive(Serialize)]
+pub struct Merged {
+    /// Which of the copies was typed into.
+    copy: usize,
+    #[serde(flatten)]
+    content: Content,
+}
+
+/// A save does not say which editor made it, nor whether before or after that editor's last load.
+/// So the copy that was typed into is taken to be the one most like it.
+pub fn merge(Versions { copies, stored, typed }: Versions) -> Result<Merged> {
+    let nearest = copies.iter().enumerate().min_by_key(|(_, copy)| distance(copy, &typed));
+    let (copy, base) = nearest.ok_or_else(|| Error::invalid("Merging needs an earlier copy."))?;
+    Ok(Merged { copy, content: merge_content(base, &stored, &typed) })
+}
+
+/// How many pieces of text and tags must be added or removed.
+fn distance(from: &Content, to: &Content) -> usize {
+    let fields = from.fields.iter().zip(&to.fields).flat_map(|(from, to)| edits(&tokens(from), to));
+    let pieces = fields.map(|edit| tokens(&edit.inserted_before).len() + usize::from(edit.removed));
+    let missing = |a: &Content, b: &Content| a.tags.iter().filter(|t| !b.tags.contains(t)).count();
+    pieces.sum::<usize>() + missing(from, to) + missing(to, from)
+}
+
+fn merge_content(base: &Content, stored: &Content, typed: &Content) -> Content {
     // Fields are only ever added at the end behind an editor; any other change is Anki's own.
     let fields = stored.fields.iter().enumerate().map(|(index, stored)| {
         match (base.fields.get(index), typed.fields.get(index)) {
@@ -122,18 +147,35 @@ mod tests {
         }
     }
 
-    #[test]
-    fn tags_and_other_fields_follow_whoever_changed_them() {
-        let content = |fields: [&str; 2], tags: &str| Content {
+    fn content(fields: [&str; 2], tags: &str) -> Content {
+        Content {
             fields: fields.map(String::from).into(),
             tags: tags.split(' ').map(String::from).collect(),
-        };
-        let merged = merge(Versions {
-            base: content(["front", "back"], "a b c"),
-            stored: content(["front", "better"], "b c theirs"),
-            typed: content(["front!", "back"], "a b mine"),
-        });
+        }
+    }
+
+    #[test]
+    fn tags_and_other_fields_follow_whoever_changed_them() {
+        let merged = merge_content(
+            &content(["front", "back"], "a b c"),
+            &content(["front", "better"], "b c theirs"),
+            &content(["front!", "back"], "a b mine"),
+        );
         assert_eq!(merged, content(["front!", "better"], "b theirs mine"));
+    }
+
+    #[test]
+    fn a_save_is_merged_with_the_copy_that_it_was_made_from() {
+        let note = |back| content(["front", back], "a");
+        for (typed, copy, back) in [
+            ("old, typed", 0, "new<br/>line, typed"),
+            ("new<br>line typed", 1, "new<br>line typed"),
+        ] {
+            let (stored, typed) = (note("new<br/>line"), note(typed));
+            let copies = vec![note("old"), note("new<br/>line")];
+            let merged = merge(Versions { copies, stored, typed }).unwrap();
+            assert_eq!((merged.copy, merged.content), (copy, note(back)));
+        }
     }
 
     proptest! {

@@ -19,14 +19,16 @@ use serde::de::DeserializeOwned;
 
 use crate::cli::Product;
 use crate::exit::{self, Failure};
-use crate::listen;
 use crate::setup::archive;
+use crate::{listen, serve};
 
 /// Those without arguments read a JSON request from standard input and print a JSON answer.
 #[derive(Subcommand)]
 pub enum AddonAction {
     /// Serve HTTP at the address in the settings, until standard input closes
     Serve { collection: PathBuf },
+    /// Run a tool for the Activity tab, with its arguments on standard input
+    Call { collection: PathBuf, tool: String },
     /// Write the file that Anki installs, with this program inside
     Pack { file: PathBuf },
     /// Take over the settings of a replaced add-on, if the collection has none of its own
@@ -37,19 +39,26 @@ pub enum AddonAction {
     Edit,
     /// Check and write the settings
     Save,
+    /// Say where a client on this computer finds a host and port
+    Locate,
     /// Combine what was typed into an editor with a change made behind it
     Merge,
 }
 
 pub fn run(action: AddonAction) -> Result<(), Failure> {
     match action {
-        AddonAction::Serve { collection } => serve(collection),
+        AddonAction::Serve { collection } => serve_http(collection),
+        AddonAction::Call { collection, tool } => {
+            let server = Server::new(Anki::new(Source::Collection(collection), false), &[])?;
+            Ok(serve::call(&server, "Activity tab", &tool, "-".into())?)
+        }
         AddonAction::Pack { file } => Ok(archive::write(&file, files::members()?)?),
         AddonAction::Adopt => answer(adopt::adopt),
         AddonAction::Load => answer(settings::load),
         AddonAction::Edit => answer(decks::edit),
         AddonAction::Save => answer(settings::save),
-        AddonAction::Merge => answer(|versions| Ok(merge::merge(versions))),
+        AddonAction::Locate => answer(|address: settings::Address| Ok(address.local_url())),
+        AddonAction::Merge => answer(merge::merge),
     }
 }
 
@@ -59,7 +68,7 @@ fn answer<R: DeserializeOwned, A: Serialize>(act: fn(R) -> Result<A>) -> Result<
     Ok(respond()?)
 }
 
-fn serve(collection: PathBuf) -> Result<(), Failure> {
+fn serve_http(collection: PathBuf) -> Result<(), Failure> {
     // The pipe closes however Anki ends.
     thread::spawn(|| {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());

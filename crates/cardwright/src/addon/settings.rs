@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::decks::{self, DeckList, DeckView};
 use crate::cli::Product;
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Address {
     host: String,
     pub port: u16,
@@ -31,6 +31,16 @@ impl Address {
     pub fn joined(&self) -> String {
         let (host, port) = (self.host.trim_matches(['[', ']']), self.port);
         if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
+    }
+
+    /// Where a client on this computer connects. Windows cannot connect to "every address".
+    pub fn local_url(&self) -> String {
+        let host = match self.host.trim_matches(['[', ']']) {
+            "" | "0.0.0.0" => "127.0.0.1",
+            "::" => "::1",
+            host => host,
+        };
+        format!("http://{}", Self { host: host.to_owned(), port: self.port }.joined())
     }
 }
 

@@ -1,6 +1,7 @@
 //! Writing the zip files that Claude Desktop and Anki install from.
 
-use std::fs::File;
+use std::env;
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
@@ -22,8 +23,9 @@ impl Member {
         Self { path: path.into(), bytes: bytes.into(), mode: 0o644 }
     }
 
-    pub fn program(path: impl Into<String>, bytes: Vec<u8>) -> Self {
-        Self { mode: 0o755, ..Self::file(path, bytes) }
+    pub fn this_program(path: impl Into<String>) -> Result<Self> {
+        let bytes = env::current_exe().and_then(fs::read).could_not("read this program")?;
+        Ok(Self { mode: 0o755, ..Self::file(path, bytes) })
     }
 }
 

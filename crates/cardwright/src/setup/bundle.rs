@@ -1,10 +1,9 @@
 //! The `.mcpb` file that installs this program into Claude Desktop.
 
-use std::env::{self, consts};
-use std::fs;
+use std::env::consts;
 use std::path::Path;
 
-use cardwright_core::{Context, Result};
+use cardwright_core::Result;
 use serde_json::{Value, json};
 
 use super::archive::{self, LICENSE, Member};
@@ -12,7 +11,6 @@ use super::launch::MOCHI_KEY;
 use crate::cli::Product;
 
 pub fn write(product: Product, read_only: bool, file: &Path) -> Result<()> {
-    let program = env::current_exe().and_then(fs::read).could_not("read this program")?;
     let entry_point = format!("server/cardwright{}", consts::EXE_SUFFIX);
     let manifest = serde_json::to_vec_pretty(&manifest(product, read_only, &entry_point))?;
     archive::write(
@@ -20,7 +18,7 @@ pub fn write(product: Product, read_only: bool, file: &Path) -> Result<()> {
         [
             Member::file("manifest.json", manifest),
             Member::file("LICENSE", LICENSE),
-            Member::program(entry_point, program),
+            Member::this_program(entry_point)?,
         ],
     )
 }
