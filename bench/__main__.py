@@ -16,6 +16,7 @@ from .compare.rows import ROWS
 from .footprint import growth, start_up
 from .options import Options
 from .profile import profile
+from .stall import stall
 from .support import ROOT
 from .tools.part import every_tool
 
@@ -34,6 +35,7 @@ PARTS: dict[str, Callable[[Options], dict[str, str]]] = {
     "tools": every_tool,
     "start-up": start_up,
     "growth": growth,
+    "stall": stall,
     "mochi": mochi,
 }
 
