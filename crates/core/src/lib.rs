@@ -8,6 +8,7 @@ pub mod names;
 pub mod paths;
 pub mod policy;
 pub mod ranking;
+pub mod sqlite;
 pub mod system;
 pub mod text;
 

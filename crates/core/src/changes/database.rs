@@ -3,11 +3,11 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode};
 use serde::de::DeserializeOwned;
 
+use crate::sqlite::{self, WITHOUT_WAITING};
 use crate::system::{create_private_folder, now_millis};
 use crate::{Error, Result};
 
@@ -16,11 +16,9 @@ pub const JOURNAL_FILE: &str = "journal.sqlite";
 const FORMAT_VERSION: i64 = 1;
 const KEPT_DAYS: i64 = 365;
 const KEPT_BYTES: i64 = 256 * 1024 * 1024;
-const LOCK_PATIENCE: Duration = Duration::from_secs(20);
 
 const START_AFRESH: &str =
     "Move that file away to start a new journal; the cards themselves are unharmed";
-const WITHOUT_WAITING: &str = "pragma synchronous = normal";
 
 pub struct Journal {
     folder: PathBuf,
@@ -64,9 +62,12 @@ impl Journal {
     fn open(&self) -> Result<Connection> {
         create_private_folder(&self.folder)?;
         let path = self.folder.join(JOURNAL_FILE);
-        match open_and_create(&path).map_err(|error| self.explain(&error))? {
-            (connection, FORMAT_VERSION) => Ok(connection),
-            (_, version) => Err(Error::unavailable(format!(
+        let explain = |error| self.explain(&error);
+        let connection =
+            sqlite::open_or_create(&path, include_str!("schema.sql")).map_err(explain)?;
+        match sqlite::version(&connection).map_err(explain)? {
+            FORMAT_VERSION => Ok(connection),
+            version => Err(Error::unavailable(format!(
                 "{} was written by a newer Cardwright (format {version}; this one reads \
                  {FORMAT_VERSION}). Nothing was changed. Update Cardwright to write again.",
                 path.display()
@@ -93,24 +94,6 @@ impl Journal {
             self.folder.join(JOURNAL_FILE).display()
         ))
     }
-}
-
-fn open_and_create(path: &Path) -> rusqlite::Result<(Connection, i64)> {
-    let mut connection = Connection::open(path)?;
-    connection.busy_timeout(LOCK_PATIENCE)?;
-    connection.execute_batch(WITHOUT_WAITING)?;
-    let version = |db: &Connection| db.pragma_query_value(None, "user_version", |row| row.get(0));
-    if version(&connection)? == 0 {
-        connection.execute_batch("pragma auto_vacuum = incremental; pragma journal_mode = wal")?;
-        let creation = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        if version(&creation)? == 0 {
-            creation.execute_batch(include_str!("schema.sql"))?;
-            creation.pragma_update(None, "user_version", FORMAT_VERSION)?;
-        }
-        creation.commit()?;
-    }
-    let version: i64 = version(&connection)?;
-    Ok((connection, version))
 }
 
 /// Drops the oldest entries past the age or size limit, but never the newest.

@@ -23,3 +23,5 @@ create table tokens (
   proposal text, -- null once spent
   change_id integer
 );
+
+pragma user_version = 1;

@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
 
 use cardwright_core::system::{create_private_folder, now_millis};
-use cardwright_core::{Context, Result};
+use cardwright_core::{Context, Result, sqlite};
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 use serde::Serialize;
 
@@ -13,7 +12,6 @@ use crate::api::{Id, Object};
 
 /// The number changes with the format. Nothing is lost by starting another file.
 const FILE: &str = "mirror-1.sqlite";
-const LOCK_PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct Database {
     folder: PathBuf,
@@ -78,22 +76,7 @@ impl Database {
 }
 
 fn open(path: &Path) -> rusqlite::Result<Connection> {
-    let mut connection = Connection::open(path)?;
-    connection.busy_timeout(LOCK_PATIENCE)?;
-    connection.execute_batch("pragma synchronous = normal")?;
-    let is_new = |db: &Connection| {
-        db.pragma_query_value(None, "user_version", |row| row.get(0)).map(|made: bool| !made)
-    };
-    if is_new(&connection)? {
-        // Of two processes that make the file together, one is refused here without waiting.
-        let _ = connection.execute_batch("pragma journal_mode = wal");
-        let creation = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        if is_new(&creation)? {
-            creation.execute_batch(include_str!("schema.sql"))?;
-        }
-        creation.commit()?;
-    }
-    Ok(connection)
+    sqlite::open_or_create(path, include_str!("schema.sql"))
 }
 
 pub fn status(db: &Transaction) -> rusqlite::Result<Status> {
