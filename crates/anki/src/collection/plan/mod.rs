@@ -4,6 +4,7 @@
 //! now. From that, one piece of code checks the rules, previews it, notices later changes, and
 //! works out what really changed, which is all that undo needs.
 
+mod capture;
 mod generated;
 mod note_type;
 mod notices;

@@ -6,7 +6,7 @@ use cardwright_core::names::some_of;
 use cardwright_core::policy::Access;
 use cardwright_core::text::shorten;
 
-use super::record::ReviewWatch;
+use super::capture::ReviewWatch;
 use super::run::{Run, export};
 use super::{Change, NoteChange, Plan, Record, Step, deck_id, deck_name};
 use crate::collection::card::{self, read_cards};
