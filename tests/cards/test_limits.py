@@ -88,8 +88,8 @@ def test_other_limits_are_named(call, tmp_path):
     (tmp_path / "large.png").unlink()
 
 
-def test_text_that_once_took_quadratic_time_stays_under_the_cap(call, collection):
-    """At this size, each of these would take several times the cap."""
+def test_long_repetitive_text_stays_under_the_cap(call, collection):
+    """Each text invites a reader to go over it again for every repetition."""
 
     def numbered(text):
         return "".join(text.replace("#", str(n)) for n in range(100_000))

@@ -156,13 +156,15 @@ def test_image_occlusion_masks_cover_the_picture(collection, host):
     (collection.media_folder / "map.png").write_bytes(picture(400, 200))
     shapes = [
         "rect:left=.1:top=.2:width=.25:height=.3:oi=1",
-        "ellipse:left=.5:top=.1:rx=.1:ry=.15:oi=1",
+        "ellipse:left=.5:top=.1:rx=.1:ry=.15:fill=#0000ff:oi=1",
         "polygon:left=.6:top=.6:points=.6,.9 .7,.6 .8,.9:oi=1",
     ]
     masks = "".join(f"{{{{c{n}::image-occlusion:{it}}}}}" for n, it in enumerate(shapes, 1))
     collection.add_note(masks, '<img src="map.png">', notetype="Image Occlusion")
     host.show("get_due_cards")
     expect(host.card.locator(".mask-cloze-inactive")).to_have_count(2)
+    coloured = host.card.locator(".mask-cloze-inactive").first
+    expect(coloured).to_have_css("background-color", "rgb(0, 0, 255)")
     expect(host.card.locator(".mask-cloze")).to_have_css("width", "100px")
     expect(host.card.locator(".mask-cloze")).to_have_css("left", "40px")
     host.photograph("occlusion")

@@ -45,7 +45,9 @@ function mask(shape) {
   const { style } = box;
   const isRevealed = shape.className === "cloze-highlight";
   box.className = `mask-${shape.className}`;
-  style.background = { cloze: "#ff8e8e", "cloze-inactive": "#ffeba2" }[shape.className] ?? "none";
+  /** @type {Record<string, string>} */
+  const colours = { cloze: "#ff8e8e", "cloze-inactive": shape.dataset.fill ?? "#ffeba2" };
+  style.backgroundColor = colours[shape.className] ?? "transparent";
   if (kind === "polygon") {
     // The points keep the place where they were drawn; `left` and `top` say where they are now.
     const corners = points.split(" ").map((point) => point.split(",").map(Number));

@@ -172,6 +172,10 @@ fn check_field(field: &str) -> Result<bool> {
     if let Some(start) = unclosed {
         return refuse(start, "is never closed. End it with }}");
     }
+    let mut openers = field.match_indices("{{c").filter(|&(at, _)| opener(&field[at..]).is_some());
+    if let Some((start, _)) = openers.nth(found.len()) {
+        return refuse(start, "or one before it is nested over 10 deep, which Anki ignores");
+    }
     if let Some(near) =
         NEAR_OPENER.find_iter(field).find(|near| opener(&field[near.start()..]).is_none())
     {

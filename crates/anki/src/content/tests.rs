@@ -171,6 +171,7 @@ fn broken_deletions_are_refused() {
         ("{{c1::a}", "never closed"),
         ("{{c1::&nbsp;::hint}}", "hides nothing"),
         ("{{c0::a}}", "gives no card"),
+        (&("{{c1::a".repeat(11) + &"}}".repeat(11)), "10 deep"),
     ] {
         assert!(check_cloze(true, &[text], &[]).unwrap_err().message.contains(cause), "{text}");
     }

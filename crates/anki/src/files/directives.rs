@@ -38,6 +38,10 @@ impl Directives {
         self.values.get(key).map(String::as_str).filter(|value| !value.is_empty())
     }
 
+    pub fn number_a_column(&self) -> bool {
+        self.values.keys().any(|key| key.ends_with(" column"))
+    }
+
     /// A spreadsheet that saves the file again fills these lines up with empty cells.
     pub fn trim_cells(&mut self, separator: char) {
         for value in self.values.values_mut() {

@@ -71,7 +71,11 @@ pub struct Row {
 
 /// Whether a file that starts with these bytes was written for Anki's importer.
 pub fn is_ankis(start: &[u8]) -> bool {
-    Directives::split_off(&encoding_rs::UTF_8.decode(start).0).0.are_ankis
+    Directives::split_off(&with_newlines(&encoding_rs::UTF_8.decode(start).0)).0.are_ankis
+}
+
+fn with_newlines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 pub fn read(bytes: &[u8], separator: Option<Separator>) -> Result<Table> {
@@ -88,7 +92,7 @@ pub fn read(bytes: &[u8], separator: Option<Separator>) -> Result<Table> {
             before.matches('\n').count() + 1
         )));
     }
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = with_newlines(&text);
     // A table that was copied from a chat keeps its code fence.
     let fenced = text
         .strip_prefix("```")
@@ -103,8 +107,15 @@ pub fn read(bytes: &[u8], separator: Option<Separator>) -> Result<Table> {
         (None, None) => guess_separator(body)?,
     };
     // Counted before any is read, since even an empty cell takes memory.
-    if memchr::memchr_iter(separator.byte(), body.as_bytes()).count() > MOST_CELLS {
+    let separators = memchr::memchr_iter(separator.byte(), body.as_bytes()).count();
+    if separators > MOST_CELLS {
         return Err(too_large());
+    }
+    if separators == 0 && directives.number_a_column() && !body.trim().is_empty() {
+        return Err(Error::invalid(format!(
+            "The file's first lines speak of several columns, but no row holds a {}. Pass separator.",
+            format!("{separator:?}").to_lowercase()
+        )));
     }
     directives.trim_cells(separator.byte().into());
     let body = tighten_quotes(body, separator);
@@ -307,10 +318,16 @@ mod tests {
             (&b"a,b\n\nc,\"d\ne,f\n"[..], "Line 3"),
             (b"a,b;c\nd,e;f", "comma or by semicolon"),
             (b"caf\xe9,b", "UTF-8"),
+            (b"#separator:tab\n#tags column:3\na,b,c", "no row holds a tab"),
             (b"#separator:dash\na-b", "'dash'"),
         ] {
             assert!(read(bytes, None).unwrap_err().message.contains(cause), "{cause}");
         }
+    }
+
+    #[test]
+    fn only_a_file_that_starts_with_ankis_lines_is_ankis() {
+        assert!(is_ankis(b"#html:true\ra\tb") && !is_ankis(b"# Notes\npassword\n#html:true\n"));
     }
 
     #[test]

@@ -9,7 +9,7 @@ use crate::paging::refuse_cut;
 const BUILT_IN_FIELDS: [&str; 8] =
     ["FrontSide", "Card", "CardFlag", "CardID", "Deck", "Subdeck", "Tags", "Type"];
 const LARGEST_TEXT_BYTES: usize = 5_000_000;
-/// Anki reads nested conditions by recursion, and crashes on some thousands.
+/// Anki reads nested conditions by recursion, and crashes on 50,000 of them.
 const DEEPEST_CONDITIONS: usize = 200;
 
 /// Checks a template's side or a style sheet that is to be stored.
