@@ -250,7 +250,8 @@ fn is_tidy(piece: &Piece) -> bool {
         Piece::Tag(tag) => is_name(tag.name) && tag.attributes().all(|(name, _)| is_name(name)),
         Piece::Embedded { tag, content, source } => {
             let closing = Tag::at_start(&source[tag.source.len() + content.len()..]);
-            closing.is_some_and(|closing| closing.attributes().next().is_none())
+            is_tidy(&Piece::Tag(*tag))
+                && closing.is_some_and(|closing| closing.attributes().next().is_none())
         }
         Piece::Ignored(source) => source
             .strip_prefix("<!--")

@@ -78,9 +78,10 @@ fn a_deletion_cannot_cut_a_tag_in_two() {
 }
 
 #[test]
-fn no_tag_hides_in_the_end_of_a_style() {
+fn no_tag_hides_in_the_tags_of_a_style() {
     let outcome = prepare_field("<style></style {{c1::<img src=x onerror=a()>}}", Html, "");
     assert!(outcome.unwrap_err().message.contains("onerror"));
+    assert!(!stored("{{c1::<style }}<script>a()</style>", Html).contains('<'));
 }
 
 #[test]
