@@ -2,6 +2,8 @@
 
 import pytest
 
+MASK = "{{c1::image-occlusion:rect:left=.1:top=.1:width=.2:height=.2}}"
+
 
 @pytest.mark.parametrize(
     ("stored", "find", "replace", "expected"),
@@ -16,6 +18,15 @@ import pytest
         ("amp &amp;", "amp", "volt", "volt &amp;"),
         ("a<br>b &lt;br&gt;", "<br>", " ", "a b &lt;br&gt;"),
         ("[sound:a.mp3]", "[sound:a.mp3]", "none", "none"),
+        ("caf&eacute; café", "cafe\u0301", "tea", "tea tea"),
+        ("a b&nbsp;c", "&nbsp;", "", "a bc"),
+        ("Pair&lt;A&gt; x", "Pair<A>", "y", "y x"),
+        (r"\(a \times b\) times", "times", "x", r"\(a \times b\) x"),
+        (r"C:\temp", "temp", "tmp", r"C:\tmp"),
+        ("[latex]x[/latex] latex", "latex", "rubber", "[latex]x[/latex] rubber"),
+        ("[anki:tts lang=en_US]lang[/anki:tts]", "lang", "x", "[anki:tts lang=en_US]x[/anki:tts]"),
+        (f"{MASK} left", "left", "right", f"{MASK} right"),
+        ("{{c1::a}} Paris", "Paris", "{{c2::Paris}}", "{{c1::a}} {{c2::Paris}}"),
     ],
 )
 def test_plain_text_is_found_as_shown_and_spares_markup(
@@ -37,3 +48,8 @@ def test_what_was_not_replaced_is_explained(collection, client):
     assert "Left 1 occurrence inside tags" in replace("old")["notices"][0]
     replace("old", regex=True)
     assert client.call("get_note", note_id=note)["fields"]["Back"] == '<img src="new.png">'
+
+
+def test_plain_text_never_joins_a_hint_to_its_answer(collection, client):
+    note = collection.add_note("{{c1::Paris::city}}", notetype="Cloze")
+    assert "hint" in client.error("update_notes", note_ids=[note], find="::", replace=".")

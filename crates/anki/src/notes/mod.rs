@@ -9,6 +9,7 @@ mod edit;
 mod relocate;
 mod replace;
 mod search;
+mod shown;
 mod update;
 mod update_many;
 

@@ -1,17 +1,15 @@
 //! Finding and replacing in fields.
 
-use std::borrow::Cow;
-use std::ops::Range;
-use std::sync::LazyLock;
-
-use cardwright_core::text::html::{Piece, pieces};
+use cardwright_core::names::composed;
 use cardwright_core::text::shorten;
 use cardwright_core::{Error, Result};
-use regex::{Captures, Regex, RegexBuilder};
+use regex::{Regex, RegexBuilder};
 
 use super::Draft;
-use crate::content::Format;
-use crate::content::markup::{lost_text, orphaned_tag};
+use super::shown::Shown;
+use crate::content::cloze::deletions;
+use crate::content::markup::orphaned_tag;
+use crate::content::{Format, prepare_field};
 
 const MOST_PATTERN_BYTES: usize = 10_000;
 const MOST_COMPILED_BYTES: usize = 10 * 1024 * 1024;
@@ -22,6 +20,7 @@ pub struct Replacement<'a> {
     pattern: Regex,
     text: &'a str,
     is_regex: bool,
+    means_clozes: bool,
     fields: &'a [String],
     pub replaced: usize,
     /// Matches of a plain text that were left, as they are only part of some markup.
@@ -35,14 +34,15 @@ impl<'a> Replacement<'a> {
                 "find can have at most {MOST_PATTERN_BYTES} bytes."
             )));
         }
-        let source = if is_regex { find.to_owned() } else { however_stored(find) };
+        let source = if is_regex { find.to_owned() } else { shown_pattern(find) };
         let pattern = RegexBuilder::new(&source).size_limit(MOST_COMPILED_BYTES).build();
         let pattern = pattern
             .map_err(|error| Error::invalid(format!("find is not a usable regex: {error}")))?;
         if is_regex {
             check_groups(&pattern, text)?;
         }
-        Ok(Self { pattern, text, is_regex, fields, replaced: 0, spared: 0 })
+        let means_clozes = [find, text].iter().any(|it| it.contains("{{c"));
+        Ok(Self { pattern, text, is_regex, means_clozes, fields, replaced: 0, spared: 0 })
     }
 
     pub fn make(&mut self, draft: &mut Draft) -> Result<()> {
@@ -66,7 +66,9 @@ impl<'a> Replacement<'a> {
     }
 
     fn replace_in(&mut self, field: &str) -> Result<Option<String>> {
-        let matches = self.pattern.find_iter(field).count();
+        let shown = (!self.is_regex).then(|| Shown::of(field));
+        let searched = shown.as_ref().map_or(field, |shown| &shown.text);
+        let matches = self.pattern.find_iter(searched).count();
         if matches == 0 {
             return Ok(None);
         }
@@ -76,64 +78,43 @@ impl<'a> Replacement<'a> {
                 "That would make a field of over 16 MB. Check the pattern.",
             ));
         }
-        if self.is_regex {
+        let Some(shown) = &shown else {
             self.replaced += matches;
             return Ok(Some(self.pattern.replace_all(field, self.text).into_owned()));
-        }
-        let markup = markup_in(field);
-        let cuts = |at: usize| {
-            let first_past = markup.partition_point(|span| span.end <= at);
-            markup.get(first_past).is_some_and(|span| span.start < at)
         };
-        let replaced = self.pattern.replace_all(field, |found: &Captures| {
-            let found = found.get_match();
-            let is_spared = cuts(found.start()) || cuts(found.end());
-            *(if is_spared { &mut self.spared } else { &mut self.replaced }) += 1;
-            (if is_spared { found.as_str() } else { self.text }).to_owned()
-        });
-        Ok(Some(replaced.into_owned()))
-    }
-}
-
-/// The pattern for a text as a card shows it, whichever way the HTML spells it.
-fn however_stored(text: &str) -> String {
-    let has_tags =
-        pieces(text).any(|piece| matches!(piece, Piece::Tag(_))) && lost_text(text).is_none();
-    let spellings = |character: char| match character {
-        '<' if !has_tags => Cow::from("(?:&lt;|<)"),
-        '>' if !has_tags => "(?:&gt;|>)".into(),
-        '&' => "(?:&amp;|&)".into(),
-        '"' => r#"(?:&quot;|")"#.into(),
-        '\'' => "(?:&#x27;|&#39;|&apos;|')".into(),
-        ' ' => r"(?:&nbsp;|[ \xa0])".into(),
-        _ => regex::escape(character.encode_utf8(&mut [0; 4])).into(),
-    };
-    let mut pattern = String::new();
-    for (at, character) in text.char_indices() {
-        // It keeps `::` and `}}` from ending a cloze.
-        pattern += if text[..at].ends_with([':', '}']) { "(?:<wbr>)?" } else { "" };
-        pattern += &spellings(character);
-    }
-    pattern
-}
-
-/// The tags, entities, sounds and cloze numbers, in order.
-fn markup_in(field: &str) -> Vec<Range<usize>> {
-    static IN_TEXT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"&#?[0-9A-Za-z]+;|\[sound:[^\]]*\]|\{\{c[0-9,]+::").expect("a valid pattern")
-    });
-    let (mut spans, mut start) = (Vec::new(), 0);
-    for piece in pieces(field) {
-        let end = start + piece.source().len();
-        match piece {
-            Piece::Text(text) => {
-                spans.extend(IN_TEXT.find_iter(text).map(|it| start + it.start()..start + it.end()))
+        let (mut replaced, mut copied) = (String::new(), 0);
+        for found in self.pattern.find_iter(searched).map(|found| shown.source_of(found.range())) {
+            *(if found.is_some() { &mut self.replaced } else { &mut self.spared }) += 1;
+            if let Some(found) = found {
+                replaced.extend([&field[copied..found.start], self.text]);
+                copied = found.end;
             }
-            _ => spans.push(start..end),
         }
-        start = end;
+        replaced += &field[copied..];
+        if !self.means_clozes && cloze_shape(field) != cloze_shape(&replaced) {
+            return Err(Error::invalid(
+                "That would change where a cloze deletion or its hint ends. Find more of the \
+                 text around it, or pass regex if that is meant.",
+            ));
+        }
+        Ok(Some(replaced))
     }
-    spans
+}
+
+/// The pattern that finds a text in a `Shown` field: as the HTML that it is, or that it would be
+/// stored as.
+fn shown_pattern(find: &str) -> String {
+    let stored = prepare_field(&composed(find), Format::Html, "").map(|prepared| prepared.html);
+    let spellings = [find]
+        .into_iter()
+        .chain(stored.as_deref())
+        .map(|html| regex::escape(&Shown::of(html).text).replace(' ', r"[ \xa0]"));
+    Vec::from_iter(spellings.filter(|pattern| !pattern.is_empty())).join("|")
+}
+
+/// Which of a field's deletions have a hint.
+fn cloze_shape(field: &str) -> Vec<bool> {
+    deletions(field).iter().map(|deletion| deletion.hint.is_some()).collect()
 }
 
 /// The library replaces an unknown group, such as `$1a` or the `$5` of a price, with nothing.

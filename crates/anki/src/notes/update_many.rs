@@ -117,7 +117,7 @@ fn misses(replacement: &Replacement, selected: usize) -> Option<String> {
         )),
         (_, 0) => None,
         (_, spared) => Some(format!(
-            "Left {} inside tags, file names or cloze marks. Only a regex changes those.",
+            "Left {} inside tags, file names or other markup. Only a regex changes those.",
             counted(spared, "occurrence")
         )),
     }
