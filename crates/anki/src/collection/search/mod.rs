@@ -94,6 +94,7 @@ impl Session<'_> {
 /// A search that matches only what both do.
 pub fn both(term: &str, query: &str) -> Result<String> {
     // One that is not balanced is left bare, for Anki to name its fault.
-    let is_enclosed = !query.trim().is_empty() && terms::shape(query)?.is_balanced;
+    let query = query.trim();
+    let is_enclosed = !query.is_empty() && terms::shape(query)?.is_balanced;
     Ok(if is_enclosed { format!("{term} ({query})") } else { format!("{term} {query}") })
 }

@@ -25,7 +25,9 @@ impl Session<'_> {
         let has_key = |key: &str| {
             lower.match_indices(key).any(|(at, _)| !lower[..at].ends_with(char::is_alphanumeric))
         };
-        let has_odd_text = query.contains(|c: char| c.is_control() && !c.is_whitespace());
+        // Releases differ on which other spaces part terms.
+        let is_odd = |c: char| c.is_control() || (c.is_whitespace() && c != ' ' && c != '\u{3000}');
+        let has_odd_text = query.trim().contains(is_odd);
         if has_key("did:") || has_key("re:") || has_odd_text || composed(query) != query {
             return Ok(None);
         }

@@ -1,4 +1,4 @@
-//! Splitting a search into its top-level terms, only as far as is needed to guard and narrow it.
+//! Splitting a search into its terms, only as far as is needed to guard and narrow it.
 //! What a term means is for Anki to say.
 
 use cardwright_core::{Error, Result};
@@ -71,40 +71,57 @@ pub fn shape(query: &str) -> Result<Shape> {
         return Err(too_big(format_args!("is longer than {MOST_BYTES} bytes")));
     }
     let mut shape = Shape { is_balanced: true, ..Shape::default() };
-    let (mut depth, mut terms, mut has_choice) = (0_usize, 0, false);
+    let (mut outermost, mut open, mut terms) = (Group::default(), Vec::<Group>::new(), 0);
     let mut rest = query.trim_start();
     while let Some(first) = rest.chars().next() {
         let negated =
             first == '-' && rest[1..].starts_with(|c: char| !c.is_whitespace() && c != ')');
         rest = &rest[usize::from(negated)..];
         if let Some(inner) = rest.strip_prefix('(') {
-            (rest, depth) = (inner, depth + 1);
+            open.push(Group { start: shape.required.len(), requires_nothing: negated });
+            rest = inner;
         } else if let Some(outer) = rest.strip_prefix(')') {
-            shape.is_balanced &= depth > 0;
-            (rest, depth) = (outer, depth.saturating_sub(1));
+            shape.is_balanced &= open.pop().map(|group| group.close(&mut shape.required)).is_some();
+            rest = outer;
         } else {
             let (text, was_quoted, after) = take_term(rest, &mut shape.is_balanced);
             let is_word = |word: &str| !was_quoted && text.eq_ignore_ascii_case(word);
-            has_choice |= depth == 0 && is_word("or");
+            open.last_mut().unwrap_or(&mut outermost).requires_nothing |= is_word("or");
             if !is_word("and") && !is_word("or") {
                 terms += 1;
-                shape.required.extend((depth == 0 && !negated).then(|| split_key(&text)));
+                shape.required.extend((!negated).then(|| split_key(&text)));
             }
             rest = after;
         }
-        if depth > MOST_DEPTH || terms > MOST_TERMS {
+        if open.len() > MOST_DEPTH || terms > MOST_TERMS {
             return Err(too_big(format_args!(
                 "has more than {MOST_TERMS} terms or {MOST_DEPTH} levels of brackets"
             )));
         }
         rest = rest.trim_start();
     }
-    shape.is_balanced &= depth == 0;
-    if has_choice || !shape.is_balanced {
-        shape.required.clear();
-    }
+    shape.is_balanced &= open.is_empty();
+    outermost.requires_nothing |= !shape.is_balanced;
+    outermost.close(&mut shape.required);
     shape.requires_all = shape.required.len() == terms;
     Ok(shape)
+}
+
+/// The terms between a pair of brackets.
+#[derive(Default)]
+struct Group {
+    /// Where its own begin among the required terms.
+    start: usize,
+    /// Whether it is negated, or a choice.
+    requires_nothing: bool,
+}
+
+impl Group {
+    fn close(self, required: &mut Vec<Term>) {
+        if self.requires_nothing {
+            required.truncate(self.start);
+        }
+    }
 }
 
 /// Reads `word`, `"a phrase"` or `key:"a phrase"`, and says whether there were quotes.
@@ -191,7 +208,8 @@ mod tests {
             required(r#"dog AND -cat (a or b) -(c) "Deck:A (1)" tag:"x y" a\:b "or""#),
             ["=dog", "deck=A (1)", "tag=x y", r"=a\:b", "=or"]
         );
-        for query in ["a or b", "a) (b", "a \"b", "a b\\"] {
+        assert_eq!(required("a (b (c or d) -(e) (f))"), ["=a", "=b", "=f"]);
+        for query in ["a or b", "(a b) or c", "a) (b", "a \"b", "a b\\"] {
             assert!(required(query).is_empty(), "{query}");
         }
     }
