@@ -16,9 +16,10 @@ from .options import Options
 from .report import Load, figure, table
 from .stage import scratch_folder
 
-TOTAL, ENGINE, JOURNAL, LOGIC, TRANSPORT = COLUMNS = (
+TOTAL, ENGINE, READS, JOURNAL, LOGIC, TRANSPORT = COLUMNS = (
     "Total",
-    "Anki's engine",
+    "Anki's calls and commit",
+    "Our SQL",
     "Journal",
     "Our other work",
     "HTTP and Anki's worker",
@@ -42,6 +43,7 @@ def _profile(options: Options, notes: int) -> str:
             for question in questions.series(options.rounds + 1):
                 for contender in (field.library, entrant.contender):
                     contender.plant(question.deck, question.probe)
+                entrant.settle()
                 entrant.contender.meter.take()
                 row.work(Turn(entrant.contender, question, field.library))
                 entrant.settle()
@@ -67,10 +69,12 @@ def _shares(meter: Meter, log: Path) -> dict[str, float]:
             continue
         # Each write is followed by a merge, and one more precedes the commit. Between the last
         # two, the change is read back, compared and saved.
-        merges = [frame for frame in frames if frame[2]]
+        merges = [frame for frame in frames if frame[2] == "MergeUndoEntries"]
         opened, closed = (merges[-2][1], merges[-1][0]) if len(merges) > 1 else (0.0, 0.0)
-        engine = sum(to - since for since, to, _ in frames if not opened < since < closed)
-        shares[ENGINE] += engine
+        served = [frame for frame in frames if not opened < frame[0] < closed]
+        for since, to, payload in served:
+            shares[READS if payload.startswith("{") else ENGINE] += to - since
+        engine = sum(to - since for since, to, _ in served)
         shares[JOURNAL] += closed - opened
         # The bridge can learn of a lease's end after the client has its answer.
         shares[LOGIC] += min(end, meter.last_end) - start - engine - (closed - opened)

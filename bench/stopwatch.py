@@ -6,7 +6,7 @@ from typing import Any
 
 
 def time_frames(lease: Any, log: str) -> None:
-    """Each line of `log` is one lease: its start, its end, and its frames."""
+    """Each line of `log` is one lease: its start, its end, and each frame's times and first bytes."""
     run, step = lease.run, lease.step
 
     def timed_run(self: Any, lineage: int) -> None:
@@ -19,7 +19,7 @@ def time_frames(lease: Any, log: str) -> None:
     def timed_step(self: Any, kind: int, payload: bytes) -> Any:
         started = time.perf_counter()
         reply = step(self, kind, payload)
-        self.frames.append((started, time.perf_counter(), payload.startswith(b"MergeUndoEntries")))
+        self.frames.append((started, time.perf_counter(), payload[:16].decode("latin-1")))
         return reply
 
     lease.run, lease.step = timed_run, timed_step

@@ -47,6 +47,7 @@ class Race:
         entrant, series = self.entrants[name], self.results[row][name]
         contender = entrant.contender
         contender.plant(question.deck, question.probe)
+        entrant.settle()
         if series.wants_more(rounds, math.inf if name in OURS else BUDGET):
             with _judged(name, series):
                 contender.meter.take()

@@ -9,6 +9,7 @@ from anki.collection import Collection
 from anki.utils import ids2str
 
 from ..meter import WrongAnswer, expect
+from .adapters import Cardwright
 from .contender import Contender, Figures, Found
 from .library import Library
 from .questions import HIDDEN_DECK, PAGE, SUBJECTS, Question
@@ -95,6 +96,10 @@ def due_cards(turn: Turn) -> None:
     query = f'"deck:{turn.question.subject}" (is:due or is:new) -is:suspended'
     found = turn.library.col.find_cards(f"cid:{','.join(map(str, cards or [0]))} {query}")
     expect(sorted(found), sorted(cards) or "some", "cards that can be studied")
+    # The peers search instead of asking the scheduler, or give one card.
+    if isinstance(turn.contender, Cardwright):
+        queued = turn.library.due_cards(turn.question.subject, DUE_CARDS)
+        expect(len(cards), len(queued), "cards in Anki's queue")
 
 
 def answer(turn: Turn) -> LaterCheck:
