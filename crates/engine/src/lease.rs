@@ -156,12 +156,15 @@ impl<'a> Lease<'a> {
     /// Each reply is `read` while the bridge works on the next.
     fn exchange_all<T>(&self, frames: &[Frame], read: impl Fn(Reply) -> T) -> Result<Vec<T>> {
         let mut slot = self.connection.borrow_mut();
-        let replies = slot.as_mut().and_then(|Connection { wire, .. }| {
-            wire.send(frames).ok()?;
-            frames.iter().map(|_| wire.receive().ok().map(&read)).collect()
+        // Out of its slot meanwhile, as one with unread replies must never be used again.
+        let replies = slot.take().and_then(|mut connection| {
+            connection.wire.send(frames).ok()?;
+            let each = frames.iter().map(|_| connection.wire.receive().ok().map(&read));
+            let replies = each.collect::<Option<_>>()?;
+            *slot = Some(connection);
+            Some(replies)
         });
         replies.ok_or_else(|| {
-            *slot = None;
             if self.has_committed.get() {
                 return Error::unavailable(
                     "Anki's engine stopped just after the change was saved. Do not repeat it.",
