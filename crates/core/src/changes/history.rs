@@ -83,12 +83,12 @@ impl Journal {
             (reversed, None) => reversed?,
             // The store's own refusal says more of what is in the way.
             (Err(error), Some((later, _))) => {
-                let message = format!("{error} The latest in the way is change {later}.");
+                let message = format!("{error} The latest in the way is {later}.");
                 return Err(Error::new(error.kind, message));
             }
             (Ok(_), Some((later, shared))) => {
                 return Err(Error::conflict(format!(
-                    "Nothing was undone, because that would overwrite later work: change {later} \
+                    "Nothing was undone, because that would overwrite later work: {later} \
                      also changed {shared}. Undo that one first, or make the edit directly."
                 )));
             }
@@ -106,7 +106,7 @@ impl Journal {
         store: &mut S,
         id: ChangeId,
         record: &mut S::Record,
-    ) -> Result<Option<(ChangeId, String)>> {
+    ) -> Result<Option<(String, String)>> {
         let (mut below, mut blocked) = (ChangeId::MAX, None);
         while let Some(entry) =
             self.with(|db| entry_below(db, below))?.filter(|entry| entry.change_id > id)
@@ -117,9 +117,13 @@ impl Journal {
             if blocked.is_none()
                 && (entry.undoes, entry.undone_by) == (None, None)
                 && let Some(shared) = store.overlap(record, &later)
-                && !store.was_taken_back(later)?
             {
-                blocked = Some((below, shared));
+                let name = if store.hides(&later)? {
+                    "another change".into()
+                } else {
+                    format!("change {below}")
+                };
+                blocked = (!store.was_taken_back(later)?).then_some((name, shared));
             }
         }
         Ok(blocked)
