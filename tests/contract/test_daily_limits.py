@@ -8,6 +8,7 @@ import pytest
 from support.snapshot import add_filtered_deck
 
 LIMITS = [0, 1, 3, 8, 20, 200]
+MISSING_PRESET = 12345
 
 
 def set_limits(rng, col):
@@ -15,7 +16,7 @@ def set_limits(rng, col):
         preset = col.decks.add_config(f"Preset {rng.random()}")
         preset["new"]["perDay"], preset["rev"]["perDay"] = rng.choices(LIMITS, k=2)
         col.decks.update_config(preset)
-    presets = [preset["id"] for preset in col.decks.all_config()]
+    presets = [MISSING_PRESET, *(preset["id"] for preset in col.decks.all_config())]
     for deck in col.decks.all():
         if deck["dyn"]:
             continue

@@ -64,3 +64,19 @@ def test_decks_with_reviews_due_come_before_those_with_only_new_cards(collection
         add_note(col, "new", deck="A")
         col.sched.set_due_date(add_note(col, "due", deck="B").card_ids(), "0")
     assert [card["question"] for card in client.call("get_due_cards")] == ["due", "new"]
+
+
+def test_no_deck_is_pointed_out_to_an_assistant_that_may_not_read(collection, client):
+    collection.add_note("q", "a", deck="Diary notes")
+    collection.configure(global_permissions={"read": False})
+    assert "notices" not in client.call("create_notes", deck="Diary note", notes=[{"front": "x"}])
+
+
+def test_hidden_cards_that_fill_a_queue_leave_the_others_to_study(collection, client):
+    with collection.open() as col:
+        for number in range(25):
+            add_note(col, f"hidden {number}", deck="Top::A")
+        add_note(col, "shown", deck="Top::B")
+    collection.configure(deck_denylist=["Top::A"])
+    for scope in ({}, {"deck": "Top"}):
+        assert [card["question"] for card in client.call("get_due_cards", **scope)] == ["shown"]

@@ -1,5 +1,7 @@
 //! Keeping results to a size that clients accept and models can afford.
 
+use std::borrow::Cow;
+
 use cardwright_core::{Error, Result};
 use cardwright_server::Reply;
 use schemars::JsonSchema;
@@ -7,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 
-/// Under 25,000 tokens even for text that takes a token for each character.
+/// By `weight`, which keeps a page under 25,000 tokens in any script.
 pub const PAGE_BYTES: usize = 60_000;
 /// Ends a text that was shortened.
 pub const CUT_MARK: &str = "⟦cut⟧";
@@ -20,24 +22,68 @@ pub struct Offset {
     pub offset: usize,
 }
 
+/// What a text costs a model: its bytes, or more where it is dense in tokens, as ids and hanzi are.
+pub fn weight(text: &str) -> usize {
+    text.len().max(running_weights(text).last().unwrap_or(0))
+}
+
+/// The text, or as much of it as weighs `room`, with the cut marked.
+pub fn cut_to(text: &str, room: usize) -> Cow<'_, str> {
+    match bytes_within(text, room) {
+        end if end == text.len() => text.into(),
+        end => format!("{}{CUT_MARK}", &text[..end]).into(),
+    }
+}
+
+fn bytes_within(text: &str, room: usize) -> usize {
+    // No byte weighs more than three, so a short text need not be weighed.
+    if text.len() * 3 <= room {
+        return text.len();
+    }
+    let most = running_weights(text).take(room).take_while(|&sum| sum <= room).count();
+    (0..=most).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0)
+}
+
+/// After each byte. A tokenizer starts a token wherever the kind of character changes.
+fn running_weights(text: &str) -> impl Iterator<Item = usize> {
+    const HUNDREDTHS_OF_A_TOKEN_PER_BYTE: usize = 39;
+    text.bytes().scan((b' ', 0), |(last_kind, hundredths), byte| {
+        let (kind, first, further) = match byte {
+            b'a'..=b'z' => (b'a', 100, 8),
+            b'A'..=b'Z' => (b'a', 100, 60),
+            b'0'..=b'9' => (b'0', 100, 30),
+            b' ' => (b' ', 0, 10),
+            ..0x80 => (b'.', 80, 15),
+            // The rest are a character's later bytes, or its first.
+            0x80..0xc0 => (*last_kind, 0, 0),
+            0xc0..0xe0 => (b'a', 100, 45),
+            0xe0..0xe4 => (b'a', 100, 100),
+            _ => (b'a', 195, 195),
+        };
+        *hundredths += if std::mem::replace(last_kind, kind) == kind { further } else { first };
+        Some(*hundredths / HUNDREDTHS_OF_A_TOKEN_PER_BYTE)
+    })
+}
+
 /// A JSON list of as many of the items as fit, but at least one, and how many that is.
 pub fn fitting(
     items: impl Iterator<Item = impl Serialize>,
-    bytes: usize,
+    room: usize,
 ) -> Result<(Box<RawValue>, usize)> {
-    let (mut list, mut count) = (vec![b'['], 0);
+    let (mut list, mut ends) = (vec![b'['], Vec::new());
     for item in items {
-        let end = list.len();
-        list.extend((count > 0).then_some(b','));
+        list.extend((!ends.is_empty()).then_some(b','));
         serde_json::to_writer(&mut list, &item)?;
-        if list.len() > bytes && count > 0 {
-            list.truncate(end);
+        ends.push(list.len());
+        if list.len() > room {
             break;
         }
-        count += 1;
     }
-    list.push(b']');
-    Ok((RawValue::from_string(String::from_utf8(list).map_err(Error::internal)?)?, count))
+    let mut list = String::from_utf8(list).map_err(Error::internal)?;
+    let kept = bytes_within(&list, room);
+    let count = ends.partition_point(|&end| end <= kept).max(1).min(ends.len());
+    list.truncate(ends[..count].last().copied().unwrap_or(1));
+    Ok((RawValue::from_string(list + "]")?, count))
 }
 
 /// A list, followed by a second block that says how to go on if it does not fit.

@@ -9,6 +9,7 @@ use crate::cards::describe_cards;
 use crate::collection::search::exact_term;
 use crate::collection::{NoteId, Session};
 use crate::notes::{Page, Shape, describe};
+use crate::paging::PAGE_BYTES;
 use crate::{Anki, views};
 
 const DECK: &str = "anki://deck/";
@@ -74,7 +75,7 @@ fn read_deck(session: &Session, escaped: &str) -> Result<String> {
     let deck = decks.find(&percent_decode_str(escaped).decode_utf8_lossy())?;
     let ids = session.search_notes(&exact_term("deck", &deck.name))?;
     let notes = session.notes(&ids[..ids.len().min(NOTES_PER_DECK)])?;
-    let page = Page::of(session, &notes, &Shape::default())?;
+    let page = Page::of(session, &notes, &Shape::default(), PAGE_BYTES)?;
     let notes: serde_json::Value = serde_json::from_str(page.json.get())?;
     Ok(json!({"deck_name": deck.name, "note_count": ids.len(), "notes": notes}).to_string())
 }

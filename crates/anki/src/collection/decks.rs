@@ -166,6 +166,12 @@ impl Decks {
         })
     }
 
+    /// The deck that a caller who may read perhaps meant by this new name.
+    pub(super) fn misspelt_as(&self, name: &str) -> Option<&Deck> {
+        self.policy.check_read().ok()?;
+        self.visible().find(|deck| names::is_misspelling(name, &deck.name))
+    }
+
     /// Where notes go that name no deck, or "Default" in a profile that calls it otherwise.
     pub fn name_for_adding<'a>(&'a self, given: Option<&'a str>) -> &'a str {
         let name = given.unwrap_or("Default");

@@ -182,16 +182,17 @@ impl Presets {
         }
     }
 
-    /// The new cards and the reviews that a deck may give on this day.
-    pub fn limits_on(&self, deck: DeckId, today: Today) -> (u32, u32) {
-        let (settings, own) = (&self.of(deck).settings, self.overrides(deck));
+    /// The new cards and the reviews that a deck may give on this day. One without a preset has no limits.
+    pub fn limits_on(&self, deck: DeckId, today: Today) -> Option<(u32, u32)> {
+        let Following { config_id, overrides: own } = self.decks.get(&deck)?;
+        let settings = &self.presets.get(config_id)?.settings;
         let limit = |for_a_day: Option<DayLimit>, usual: Option<u32>| {
             for_a_day.and_then(|set| set.on(today)).or(usual)
         };
-        (
+        Some((
             limit(own.new_limit_today, own.new_limit).unwrap_or(settings.new_per_day),
             limit(own.review_limit_today, own.review_limit).unwrap_or(settings.reviews_per_day),
-        )
+        ))
     }
 
     pub fn follows(&self, deck: &Deck, preset: &Preset) -> bool {

@@ -11,7 +11,7 @@ use super::counts::{Counts, DeckCounts};
 use super::today::left_today;
 use crate::collection::{DeckId, Session};
 use crate::declare::Declaration;
-use crate::paging::{Offset, page};
+use crate::paging::{Offset, PAGE_BYTES, cut_to, page};
 
 pub const LIST_DECKS: Declaration = Declaration::new(
     "list_decks",
@@ -97,7 +97,9 @@ fn get_deck_info(session: &Session, input: OneDeck) -> Result<Reply> {
 fn summary(message: &Value, decks_are_hidden: bool) -> Value {
     let normal = &message["normal"];
     let Some(terms) = message["filtered"]["search_terms"].as_array() else {
-        return json!({"desc": normal["description"], "dyn": 0, "conf": normal["config_id"]});
+        let description =
+            cut_to(normal["description"].as_str().unwrap_or_default(), PAGE_BYTES / 2);
+        return json!({"desc": description, "dyn": 0, "conf": normal["config_id"]});
     };
     // A filtered deck's search can name a hidden deck.
     let searches = terms.iter().map(|term| &term["search"]).filter(|_| !decks_are_hidden);

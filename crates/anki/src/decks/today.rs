@@ -21,6 +21,12 @@ pub struct Left {
     pub review: usize,
 }
 
+impl Left {
+    pub fn total(&self) -> usize {
+        self.new + self.learning + self.review
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default)]
 struct Waiting {
     new: u32,
@@ -82,10 +88,7 @@ struct Studied {
 
 impl Limits {
     fn of(deck: &Deck, presets: &Presets, studied: Studied, today: Today) -> Self {
-        if deck.is_filtered {
-            return NO_LIMIT;
-        }
-        let (new, review) = presets.limits_on(deck.id, today);
+        let Some((new, review)) = presets.limits_on(deck.id, today) else { return NO_LIMIT };
         let are_shared = !presets.new_cards_ignore_review_limit;
         let new = i64::from(new) - studied.new_studied;
         let review = i64::from(review)

@@ -13,7 +13,6 @@ use crate::paging::{CUT_MARK, PAGE_BYTES, fitting};
 
 /// Characters kept of each field, tried in turn until the page fits.
 const FIELD_LENGTHS: [usize; 4] = [500, 200, 80, 30];
-/// A caller who asks for many notes gets room for them.
 const BYTES_PER_NOTE: usize = 1_200;
 
 /// Which part of each note to show.
@@ -114,11 +113,15 @@ pub struct Page {
 }
 
 impl Page {
-    pub fn of(session: &Session, notes: &[Note], shape: &Shape) -> Result<Self> {
-        let bytes = PAGE_BYTES.max(notes.len() * BYTES_PER_NOTE);
+    /// A caller who asks for many notes gets room for them.
+    pub fn room_for(notes: usize) -> usize {
+        PAGE_BYTES.max(notes * BYTES_PER_NOTE)
+    }
+
+    pub fn of(session: &Session, notes: &[Note], shape: &Shape, room: usize) -> Result<Self> {
         let attempt = |length| {
             let fitted =
-                with_described(session, notes, shape, length, |all| fitting(all.iter(), bytes));
+                with_described(session, notes, shape, length, |all| fitting(all.iter(), room));
             fitted.map(|(json, count)| Self { json, count })
         };
         let mut page = attempt(FIELD_LENGTHS[0])?;

@@ -76,7 +76,7 @@ fn search_notes(session: &Session, input: Search) -> Result<Reply> {
     if newest_first {
         notes.reverse();
     }
-    let page = Page::of(session, &notes, &shape)?;
+    let page = Page::of(session, &notes, &shape, Page::room_for(notes.len()))?;
     summary["offset"] = json!(input.offset);
     if page.count < notes.len() {
         summary["next_offset"] = json!(input.offset + page.count);

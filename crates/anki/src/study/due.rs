@@ -15,13 +15,14 @@ use crate::collection::{CardId, NoteId, Session};
 use crate::decks::Left;
 use crate::declare::Declaration;
 use crate::notes::brief;
+use crate::paging::weight;
 use crate::{Anki, views};
 
 /// What is asked can stand at the very end of a long passage.
 const SIDE_CHARS: usize = 10_000;
 /// Keeps a reply well within what clients accept. Fields are left out before cards are.
-const TEXT_BYTES: usize = 25_000;
-const FIELD_BYTES: usize = 25_000;
+const TEXT_BYTES: usize = 20_000;
+const FIELD_BYTES: usize = 15_000;
 const MOST_SKIPPED: usize = 1_000;
 
 pub const GET_DUE_CARDS: Declaration = Declaration::new(
@@ -112,8 +113,9 @@ fn get_due_cards(anki: &Anki, _: &Call, arguments: Arguments) -> Result<Reply> {
         let reveals = !arguments.question_only;
         let mut content = Value::Null;
         if reveals && room_for_fields > 0 {
-            content = brief(session, note)?;
-            room_for_fields = room_for_fields.saturating_sub(content.to_string().len());
+            let whole = brief(session, note)?;
+            let left = room_for_fields.checked_sub(weight(&whole.to_string()));
+            (content, room_for_fields) = left.map_or((Value::Null, 0), |left| (whole, left));
         }
         handed_out.push((card, states));
         shown.push(DueCard {
@@ -168,7 +170,7 @@ fn choose(
                 skipped += 1;
             } else {
                 let answer = if arguments.question_only { "" } else { &sides.answer };
-                bytes += sides.question.len() + answer.len();
+                bytes += weight(&sides.question) + weight(answer);
                 let (card, kind, states) = (entry.card, entry.kind, entry.states.clone());
                 chosen.push(Chosen { card, kind, states, sides, next });
             }

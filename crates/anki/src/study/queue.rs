@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use cardwright_core::Result;
 use cardwright_core::system::now_millis;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use serde_json::{Value, json};
 
@@ -110,6 +110,8 @@ impl Queues {
                 && Arc::ptr_eq(&kept.decks, &decks)
                 && kept.chosen == chosen.map(|deck| deck.id)
                 && kept.next_learning_at.is_none_or(|due| due > now())
+                // Sub-decks may still have cards; see `queues_of`.
+                && !(decks.hides_any() && kept.counts().total() == 0)
         };
         if let Some(kept) = kept.filter(is_current) {
             return Ok(kept);
@@ -118,8 +120,13 @@ impl Queues {
         let next_learning_at = next_learning_at(session, &decks, chosen)?;
 
         let queues = match chosen {
-            Some(deck) => vec![DeckQueue::read(session, deck.id, FIRST_READ)?],
-            None => top_level_queues(session, &decks)?,
+            Some(deck) if !decks.hides_any() => {
+                vec![DeckQueue::read(session, deck.id, FIRST_READ)?]
+            }
+            _ => {
+                let roots = chosen.map_or_else(|| top_level(&decks), |deck| vec![deck]);
+                queues_of(session, &decks, &left_today(session, &decks)?, roots)?
+            }
         };
         Ok(Self {
             basis,
@@ -196,6 +203,17 @@ impl Queues {
 }
 
 impl DeckQueue {
+    /// Until its turn comes, a deck has only the counts of Anki's deck list.
+    fn unread(deck: DeckId, counts: Left) -> Self {
+        Self {
+            deck,
+            counts,
+            entries: Vec::new(),
+            next_read: Some(FIRST_READ),
+            lacks_early_cards: false,
+        }
+    }
+
     fn read(session: &Session, deck: DeckId, most: usize) -> Result<Self> {
         // Hidden cards are in Anki's counts, so then the rest must be counted one by one.
         let hides_any = session.decks()?.hides_any();
@@ -234,31 +252,40 @@ impl DeckQueue {
     }
 }
 
-/// Until its turn comes, a deck has only the counts of Anki's deck list.
-fn top_level_queues(session: &Session, decks: &Decks) -> Result<Vec<DeckQueue>> {
-    let left = left_today(session, decks)?;
+fn top_level(decks: &Decks) -> Vec<&Deck> {
     let has_visible_parent = |deck: &Deck| {
         std::iter::successors(deck.parent, |&id| decks.get(id)?.parent)
             .any(|id| decks.get(id).is_some_and(Deck::is_visible))
     };
-    let tops = decks.visible().filter(|deck| !has_visible_parent(deck));
-    let waiting = tops.map(|deck| (deck, left[&deck.id]));
-    let mut waiting =
-        Vec::from_iter(waiting.filter(|(_, it)| it.new + it.learning + it.review > 0));
+    decks.visible().filter(|deck| !has_visible_parent(deck)).collect()
+}
+
+fn queues_of(
+    session: &Session,
+    decks: &Decks,
+    left: &FxHashMap<DeckId, Left>,
+    mut roots: Vec<&Deck>,
+) -> Result<Vec<DeckQueue>> {
+    roots.retain(|deck| left[&deck.id].total() > 0);
     // What is being forgotten matters more than a deck of only new cards.
-    waiting.sort_by_key(|(_, left)| left.learning + left.review == 0);
-    let queue = |(deck, counts): (&Deck, Left)| match decks.subtree(deck).any(Deck::is_hidden) {
+    roots.sort_by_key(|deck| left[&deck.id].total() == left[&deck.id].new);
+    let mut queues = Vec::new();
+    for deck in roots {
+        if !decks.hides_any() {
+            queues.push(DeckQueue::unread(deck.id, left[&deck.id]));
+            continue;
+        }
         // Hidden cards use up the limits too, so only the queue tells how many others are in it.
-        true => DeckQueue::read(session, deck.id, FIRST_READ),
-        false => Ok(DeckQueue {
-            deck: deck.id,
-            counts,
-            entries: Vec::new(),
-            next_read: Some(FIRST_READ),
-            lacks_early_cards: false,
-        }),
-    };
-    waiting.into_iter().map(queue).collect()
+        // Where they fill it, each sub-deck still has a queue of its own.
+        match DeckQueue::read(session, deck.id, FIRST_READ)? {
+            crowded if crowded.entries.is_empty() => {
+                let children = decks.visible().filter(|child| child.parent == Some(deck.id));
+                queues.extend(queues_of(session, decks, left, children.collect())?);
+            }
+            queue => queues.push(queue),
+        }
+    }
+    Ok(queues)
 }
 
 fn next_learning_at(

@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::collection::{CardId, Session};
+use crate::paging::cut_to;
 use crate::render;
+
+const SIDE_ROOM: usize = 12_000;
 
 #[derive(Clone)]
 pub struct Sides {
@@ -29,9 +32,10 @@ impl Sides {
     }
 
     fn read(mut rendered: render::Sides, most_chars: usize) -> Self {
-        let answer = shorten(&rendered.answer(), most_chars).into_owned();
+        let short = |text: String| cut_to(&shorten(&text, most_chars), SIDE_ROOM).into_owned();
+        let answer = short(rendered.answer());
         rendered.question_html = still_folded(&rendered.question_html);
-        let question = shorten(&rendered.question(), most_chars).into_owned();
+        let question = short(rendered.question());
         Self { question, answer, needs_media: rendered.question_needs_media() }
     }
 }

@@ -1,10 +1,10 @@
 //! What the model should know of a plan, said once and briefly.
 
-use cardwright_core::names::{is_misspelling, some_of};
+use cardwright_core::names::some_of;
 use rustc_hash::FxHashMap;
 
 use super::{NewDeck, Plan};
-use crate::collection::{Deck, Decks};
+use crate::collection::Decks;
 
 impl Plan {
     pub fn notice(&mut self, notice: impl Into<String>) {
@@ -18,8 +18,7 @@ impl Plan {
     pub fn notice_new_decks(&mut self, decks: &Decks) {
         const MOST: usize = 10;
         for NewDeck { name, .. } in self.new_decks.iter().take(MOST) {
-            let is_twin = |deck: &&Deck| is_misspelling(name, &deck.name);
-            let twin = decks.visible().find(is_twin);
+            let twin = decks.misspelt_as(name);
             self.notices.extend(
                 twin.map(|twin| format!("'{name}' is a new deck, though '{}' exists.", twin.name)),
             );

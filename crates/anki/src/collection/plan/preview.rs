@@ -10,10 +10,13 @@ use super::{NewNote, NoteChange, Plan, Step, deck_id, deck_name};
 use crate::collection::note;
 use crate::collection::{Content, Decks, NoteId, NoteTypes, Session};
 
+use crate::paging::fitting;
+
 const SAMPLE_SIZE: usize = 8;
 /// A batch of up to this many is shown whole, as people approve new cards one by one.
 const SHOWN_NEW_NOTES: usize = 50;
 const NEW_FIELD_CHARS: usize = 300;
+const SAMPLE_ROOM: usize = 50_000;
 const SHOWN_FIELDS: usize = 4;
 
 #[derive(Serialize)]
@@ -35,6 +38,8 @@ impl Session<'_> {
         sample.extend(others.take(SAMPLE_SIZE).map(|note| about(note.id, note.content.title())));
         let only_adds = plan.steps.iter().all(|step| matches!(step, Step::AddNotes(_)));
         sample.truncate(if only_adds { SHOWN_NEW_NOTES } else { SAMPLE_SIZE });
+
+        sample.truncate(fitting(sample.iter(), SAMPLE_ROOM)?.1);
 
         let added = plan.steps.iter().map(|step| match step {
             Step::AddNotes(notes) => notes.len(),
