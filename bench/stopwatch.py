@@ -6,7 +6,7 @@ from typing import Any
 
 
 def time_frames(lease: Any, log: str) -> None:
-    """Each line of `log` is one lease: its start, its end, and each frame's times and first bytes."""
+    """Each line of `log` is a lease: its start and end, and each frame's, with its first bytes."""
     run, step = lease.run, lease.step
 
     def timed_run(self: Any, lineage: int) -> None:
