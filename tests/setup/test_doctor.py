@@ -46,7 +46,7 @@ def test_following_the_advice_leads_to_a_clean_report(cardwright, doctor, tmp_pa
 
 
 def test_a_missing_profile_is_a_fault(doctor):
-    assert doctor("--profile", "Diary")["Collection"].startswith("FAULT: Not found")
+    assert doctor("--profile", "Diary")["Collection"].startswith("FAULT: Not found. Check the name")
 
 
 def test_a_python_without_anki_is_a_fault(doctor, tmp_path):

@@ -39,7 +39,7 @@ pub fn run(source: Source) -> Result<()> {
     let engine = Engine::new(source);
     let mut findings = match engine.location() {
         Ok(location) => check_anki(&engine, &location),
-        Err(_) => vec![("Collection", Fault(NO_COLLECTION.into()))],
+        Err(_) => vec![("Collection", Fault(format!("Not found. {}", way_to(engine.source()))))],
     };
     findings.push(("Add-on", check_addon()));
     findings.extend(check_clients());
@@ -60,8 +60,17 @@ pub fn run(source: Source) -> Result<()> {
     }
 }
 
-const NO_COLLECTION: &str =
-    "Not found. Start Anki once, or name it with --profile NAME or --collection FILE.";
+fn way_to(source: &Source) -> &'static str {
+    match source {
+        Source::Collection(_) => "Check that --collection names a profile's collection.anki2.",
+        _ if cardwright_engine::find_base().is_err() => {
+            "Anki's data folder has no profiles. Start Anki once, set ANKI_BASE to that folder, \
+             or pass --collection FILE."
+        }
+        Source::Profile(_) => "Check the name in Anki's File > Switch Profile, and open it once.",
+        _ => "Open a profile in Anki once, or name one with --profile NAME.",
+    }
+}
 
 fn check_anki(engine: &Engine, location: &Location) -> Vec<(&'static str, Finding)> {
     let fault = |error: Error| Fault(without_names(&error.message, location));
