@@ -122,6 +122,8 @@ class Window:
         self._refresher.run_if_due()  # or a busy client would put it off for ever
         if not self._is_open or self._editors.are_reloading():
             return None
+        if mw.state == "review" and mw.progress.busy():
+            return None  # the main thread is about to fetch a card, and would freeze for the lease
         self._editors.before_lease()
         self._idle.clear()
         return mw.taskman.run_in_background(lambda: self._run(work))

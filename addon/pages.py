@@ -26,6 +26,7 @@ def guard_pages() -> None:
         surround(mw.overview, method, partial(_only_in, "overview"))
     for view in (mw.web, mw.bottomWeb):
         surround(view, "setHtml", partial(_set_html, view))
+    surround(mw.web, "load_sveltekit_page", _drop_waiting_page)
 
 
 def _only_in(state: str, *arguments: Any, _old: Callable[..., None]) -> None:
@@ -35,8 +36,8 @@ def _only_in(state: str, *arguments: Any, _old: Callable[..., None]) -> None:
 
 def _set_html(view: AnkiWebView, html: str, context: Any = None, *, _old: Any) -> None:
     """A page that is still loading will report that it is ready. Anki would take that for the
-    reviewer's page, and send the card to the wrong one. So the reviewer's page waits its turn."""
-    if view._domDone or mw.state != "review" or context is None:
+    next page, and could send a card to the wrong one. So the next page waits its turn."""
+    if view._domDone or context is None:
         return _old(html, context)
     view._pendingActions = [("setHtml", (html, context))]
     waiting = view._pendingActions
@@ -47,3 +48,8 @@ def _set_html(view: AnkiWebView, html: str, context: Any = None, *, _old: Any) -
             view._maybeRunActions()
 
     QTimer.singleShot(LOADING_TIMEOUT_MS, give_up_waiting)
+
+
+def _drop_waiting_page(*arguments: Any, _old: Callable[..., None], **options: Any) -> None:
+    mw.web._pendingActions = []
+    _old(*arguments, **options)

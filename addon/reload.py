@@ -51,7 +51,6 @@ class Reload(QObject):
 
     def advance(self) -> None:
         if not self._is_shown():  # a page that has been closed never reports
-            self._wait_until = self._wait_until if self.is_running else 0
             self.on_script_done()
         if self.is_done or self._is_amid_a_word() or time.monotonic() < self._wait_until:
             return

@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import re
 import shutil
 import socket
 import subprocess
@@ -19,6 +20,8 @@ from support.program import DEADLINE, PROGRAM, ROOT, environment, wait_for
 from support.run_anki import PROFILE, Addon, Anki, run_anki
 
 BROWSER = "aqt.dialogs._dialogs['Browser'][1]"
+# Anki also logs tracebacks of its own, and the stack of any call that was slow.
+ADDON_TRACEBACK = r'Traceback \(most recent call last\):\n( .*\n)*  File ".*/addons21/cardwright/'
 # Anki is costly, so its tests take turns in one worker.
 MARKS = [
     pytest.mark.xdist_group("window"),
@@ -127,5 +130,4 @@ def open_window(base, collection=None, addons=(), before_start=None, probe=False
             timeout=DEADLINE,
         ) as anki:
             yield Window(anki, puppet)
-        # Anki's media server may log a traceback of its own as it stops.
-        assert 'File "' + str(anki.base / "addons21/cardwright") not in anki.log(), anki.log()
+        assert not re.search(ADDON_TRACEBACK, anki.log()), anki.log()

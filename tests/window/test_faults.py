@@ -20,7 +20,7 @@ from support.window import MARKS, open_window
 
 pytestmark = MARKS
 
-WRITES, KILLS, BATCH = 200, 5, 20
+WRITES, KILLS, BATCH = 200, 10, 20
 CLIENTS, TURNS = 8, 5
 
 
@@ -57,10 +57,10 @@ def test_killing_anki_leaves_each_change_whole_or_absent(template, connect, tmp_
             ways = [is_added_over_stdio, lambda notes, url=url: is_added_over_http(url, notes)]
             before, started = len(acknowledged), time.monotonic()
             with ThreadPoolExecutor(2) as pool:
-                list(pool.map(write, ways, [12, 12]))
-                assert len(acknowledged) == before + 24, "calls after a crash must work"
-                duration = (time.monotonic() - started) / 24
-                writing = pool.map(write, ways, [WRITES // KILLS // 2 - 12] * 2)
+                list(pool.map(write, ways, [4, 4]))
+                assert len(acknowledged) == before + 8, "calls after a crash must work"
+                duration = (time.monotonic() - started) / 8
+                writing = pool.map(write, ways, [WRITES // KILLS // 2 - 4] * 2)
                 # Two clients keep the collection busy, so this falls within some write.
                 time.sleep(rng.uniform(0, 4 * duration))
                 window.anki.process.kill()

@@ -172,34 +172,34 @@ def test_a_save_left_behind_by_an_editor_that_moved_on_is_merged(window, client,
 @pytest.mark.parametrize("is_new", ["new"], indirect=True)
 def test_saves_that_waited_for_a_call_are_written_in_their_order(window, note):
     front = shown(window)[0]
-    window.page(f"{EDITOR}.web", "saveNow(), 0")
+    window.run(f"{EDITOR}.web.eval('saveNow().then(() => globalThis.isSaved = true)')")
+    wait_for(lambda: window.page(f"{EDITOR}.web", "globalThis.isSaved"))
     # Threads that wait together wake in any order. Here the first to come is the last to wake.
     window.run("""
-        import cardwright, contextlib, time
-        gate, waiting = cardwright.lifecycle.gate, []
+        import cardwright, contextlib, flask, time
+        gate, waiting, written, saves = cardwright.lifecycle.gate, [], [], []
 
         @contextlib.contextmanager
         def wake_first_last(usual=gate._writing):
-            waiting.append(True)
-            delay = 0.5 * (len(waiting) == 1)
+            waiting.append(number := len(waiting))
             with usual():
-                time.sleep(delay)
+                time.sleep(0 if number else 0.5)
+                written.extend([number] * flask.has_request_context())
                 yield
 
         def count_saves(request, usual=mw.col._backend.update_notes_raw):
             saves.append(request)
             return usual(request)
-
-        saves = []
     """)
     try:
         with channel_to(window.collection) as channel:
             ask(channel, bridge.LEASE)
             window.run("gate._writing = wake_first_last")
             window.run("mw.col._backend.update_notes_raw = count_saves")
-            window.xdotool("key", "Tab", "shift+Tab")  # leaving a field saves the note as it is
+            # As after loading a note, the back's timer is left to save the note as it is.
+            script = f"for (const it of ['', 'back']) setFields(['Front', 'Back'], ['{front}', it])"
+            window.run(f"{EDITOR}.web.eval(script)", script=script)
             window.until("len(waiting)")
-            wait_for(lambda: window.page(f"{EDITOR}.web", FOCUSED) == front)
             window.xdotool("type", " before")
             window.until("any(b'before' in save for save in saves)")
             ask(channel, bridge.BEGIN)
@@ -208,6 +208,7 @@ def test_saves_that_waited_for_a_call_are_written_in_their_order(window, note):
     finally:
         window.run("del gate._writing, mw.col._backend.update_notes_raw")
     assert saved(window, note) == (f"{front} before", "by the assistant", [])
+    assert window.run("written[0] == 0 and len(written) > 1"), "the older save came second"
 
 
 def test_what_is_typed_while_a_save_waits_for_a_call_is_kept(window, note):

@@ -1,7 +1,9 @@
 """Studying in the chat while the person studies in the window."""
 
+import bridge
 import pytest
 
+from support.channel import ask, channel_to
 from support.window import MARKS
 
 pytestmark = MARKS
@@ -48,6 +50,18 @@ def test_the_window_moves_on_when_its_own_card_is_answered(window, client, creat
     window.run("mw.undo()")
     window.until("mw.col.get_card(card).reps == 0", card=card)
     assert client.call("get_due_cards", deck="Both")[0]["cardId"] == card
+
+
+def test_the_next_card_comes_up_before_the_next_call_begins(window, create):
+    create("rated between calls", deck="Between"), create("next between calls", deck="Between")
+    card = window.review("Between")
+    with channel_to(window.collection) as first, channel_to(window.collection) as second:
+        ask(first, bridge.LEASE)
+        window.run("mw.reviewer._showAnswer(); mw.reviewer._answerCard(3)")
+        second.send(bridge.LEASE)
+        first.send(bridge.RELEASE)
+        second.receive()
+        assert window.run("mw.reviewer.card.id") != card
 
 
 def test_fsrs_is_optimised_beside_the_window(window, client, create):
