@@ -18,10 +18,6 @@ use clap::{CommandFactory, Parser};
 use crate::cli::{AnkiAction, Cli, Command, Product};
 use crate::exit::Failure;
 
-/// A bulk call spends much of its time making and dropping small strings.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     run(Cli::parse().command).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
