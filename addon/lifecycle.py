@@ -80,6 +80,8 @@ class Lifecycle:
     def _set_open(self, is_open: bool) -> None:
         if self.window:
             self.window.set_open(is_open)
+        if is_open and self.server:
+            self.server.report_reopening()
 
     def _release(self) -> None:
         window, self.window, self.server = self.window, None, None

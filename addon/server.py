@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 from aqt import mw
@@ -40,6 +42,11 @@ class Server:
             if self._process:
                 self._process.kill()
                 self._process.wait()
+
+    def report_reopening(self) -> None:
+        with self._lock, suppress(OSError, ValueError):  # a new server looks for itself
+            if self._process and self._process.stdin:
+                os.write(self._process.stdin.fileno(), b"\n")
 
     def stop(self) -> None:
         self._is_stopped = True

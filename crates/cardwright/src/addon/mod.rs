@@ -69,14 +69,18 @@ fn answer<R: DeserializeOwned, A: Serialize>(act: fn(R) -> Result<A>) -> Result<
 }
 
 fn serve_http(collection: PathBuf) -> Result<(), Failure> {
-    // The pipe closes however Anki ends.
-    thread::spawn(|| {
-        let _ = io::copy(&mut io::stdin(), &mut io::sink());
-        process::exit(0);
-    });
     // Settings that cannot be read close all access, and each call says why.
     let address = settings::Address::of(&settings::read(&collection).unwrap_or_default());
-    let anki = Anki::new(Source::Collection(collection), false);
+    let source = Source::Collection(collection);
+    let anki = Anki::new(source.clone(), false);
+    // A line says that Anki has reopened the collection. The pipe closes however Anki ends.
+    thread::spawn(move || {
+        for _ in io::stdin().lines().map_while(Result::ok) {
+            let reopened = Anki::new(source.clone(), false);
+            thread::spawn(move || reopened.warm_up());
+        }
+        process::exit(0);
+    });
     // If this fails, the first call does it or says what is wrong.
     let _ = anki.warm_up();
     listen::run(Server::new(anki, &[])?, Product::Anki, Some(address.joined()), vec![])
