@@ -133,18 +133,19 @@ def test_an_export_holds_no_formula_and_imports_again(
 ):
     with collection.open() as col:
         add_note(col, "=1+1", '-ing, "quoted"', deck="Mine", tags=["@home"])
+        add_note(col, "- Crohn's disease", "'-ing' forms", deck="Mine", tags=["1,2-diol", "a;"])
         add_note(col, "+{{c1::a}}", "b<br>c", deck="Mine::Sub", notetype="Cloze")
         add_note(col, "hidden", "x", deck="Mine::Secret")
     collection.configure(deck_denylist=["Mine::Secret"])
     first, second = (client.call("export_deck", deck_name="Mine", format="csv") for _ in range(2))
-    assert first["notes"] == 2 and first["path"] != second["path"]
+    assert first["notes"] == 3 and first["path"] != second["path"]
     with Path(first["path"]).open(encoding="utf-8-sig", newline="") as file:
         cells = [cell for row in csv.reader(file) for cell in row]
     assert "'=1+1" in cells and "hidden" not in cells
     assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
 
     other = connect(new_collection())
-    assert other.call("import_file", path=first["path"])["imported"] == 2
+    assert other.call("import_file", path=first["path"])["imported"] == 3
     for query in ["deck:*", "deck:Mine::Sub"]:
         assert contents(other, query) == contents(client, query)
 
@@ -160,14 +161,16 @@ def test_an_export_holds_no_formula_and_imports_again(
 
 @pytest.mark.parametrize("format", ["csv", "tsv", "apkg"])
 def test_no_argument_opens_an_export_of_a_deck_that_is_now_hidden(client, collection, format):
-    collection.add_note("private", "matter", deck="Secret::Diary")
+    # Nothing in this export's header is a usual word for a field or for tags.
+    client.call("create_note_type", name="Diary", fields=["Day", "Mood", "Why"], templates=[])
+    collection.add_note("a", "b", "c", notetype="Diary", deck="Secret::Diary", tags=["x,y"])
     path = client.call("export_deck", deck_name="Secret", format=format)["path"]
     collection.configure(deck_denylist=["Secret"])
     for options in [
         {},
         {"columns": {"Deck": "skip"}},
-        {"columns": {"Deck": "Back"}},
-        {"header": False, "columns": {"1": "Front"}},
+        {"columns": {"Deck": "Why"}},
+        {"header": False, "columns": {"1": "Day"}},
         {"separator": "tab"},
     ][: 1 if format == "apkg" else None]:
         refusal = client.error("import_file", path=path, deck_name="Open", preview=True, **options)

@@ -13,6 +13,9 @@ const BACK_WORDS: [&str; 7] =
     ["back", "answer", "a", "definition", "meaning", "translation", "response"];
 const OTHER_HEADER_WORDS: &str = "text extra notes example reading hint source english spanish \
     french german italian portuguese japanese chinese korean russian arabic";
+/// What people put between tags. Anki puts spaces, and lets a tag hold these.
+pub const TAG_SEPARATORS: [char; 2] = [',', ';'];
+const ANKIS_TAGS: &str = "ankitags";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Role {
@@ -47,6 +50,8 @@ pub struct Columns {
     pub first_note: usize,
     /// The roles that do not depend on the note type.
     fixed: Vec<Option<Role>>,
+    /// Whether the file says that its tags are written as Anki writes them.
+    has_ankis_tags: bool,
 }
 
 impl Columns {
@@ -97,7 +102,16 @@ impl Columns {
                     .or_else(|| (is_unnamed && is_empty()).then_some(Role::Skipped))
             })
             .collect();
-        Self { names, has_header, first_note, fixed }
+        let has_ankis_tags = table.directives.get("tags column").is_some()
+            || names.iter().any(|name| key(name) == ANKIS_TAGS);
+        Self { names, has_header, first_note, fixed, has_ankis_tags }
+    }
+
+    pub fn split_tags(&self, cell: &str) -> Vec<String> {
+        let has_commas = !self.has_ankis_tags && cell.contains(TAG_SEPARATORS);
+        let separates =
+            |c: char| if has_commas { TAG_SEPARATORS.contains(&c) } else { c.is_whitespace() };
+        cell.split(separates).filter(|tag| !tag.is_empty()).map(str::to_owned).collect()
     }
 
     /// The column that names each row's note type.
@@ -254,7 +268,8 @@ fn header_row(rows: &[Row], fields: &[&str], mapping: &Mapping) -> Option<usize>
             .filter(|cell| known.contains(cell) || special_role(cell).is_some())
             .count();
         let is_telling = |cell: &String| {
-            mapped.contains(cell) || (cells.len() > 2 && ["tags", "guid"].contains(&cell.as_str()))
+            mapped.contains(cell)
+                || (cells.len() > 2 && ["tags", ANKIS_TAGS, "guid"].contains(&cell.as_str()))
         };
         (is_one_column || !is_narrow(row))
             && (2 * recognised > cells.len() || cells.iter().any(is_telling))
@@ -271,7 +286,7 @@ fn header_row(rows: &[Row], fields: &[&str], mapping: &Mapping) -> Option<usize>
 
 fn special_role(name: &str) -> Option<Role> {
     match key(name).as_str() {
-        "tags" | "tag" | "ankitags" => Some(Role::Tags),
+        "tags" | "tag" | ANKIS_TAGS => Some(Role::Tags),
         "deck" | "deckname" | "ankideck" => Some(Role::Deck),
         "notetype" | "modelname" | "ankinotetype" => Some(Role::NoteType),
         "guid" | "id" | "noteid" | "skip" | "" => Some(Role::Skipped),

@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::columns::TAG_SEPARATORS;
 use super::table::{self, Separator};
 use super::{export_package, own_folders, paths};
 use crate::Anki;
@@ -150,10 +151,13 @@ fn rows(session: &Session, ids: &[NoteId]) -> Result<Vec<Vec<String>>> {
         let others = [note.content.tags.join(" "), deck.to_owned(), note_type.name.clone()];
         rows.push(header.iter().map(cell).chain(others).collect());
     }
-    // A field may be called Tags or Deck too.
-    let others = ["Tags", "Deck", "Note Type"].map(|name| {
+    // A field may be called Tags or Deck too, and a column of plain `Tags` is split at commas.
+    let has_commas =
+        notes.iter().flat_map(|note| &note.content.tags).any(|tag| tag.contains(TAG_SEPARATORS));
+    let others = [("Tags", has_commas), ("Deck", false), ("Note Type", false)];
+    let others = others.map(|(name, would_mislead)| {
         let is_taken = header.iter().any(|field| field.eq_ignore_ascii_case(name));
-        format!("{}{name}", if is_taken { "Anki " } else { "" })
+        format!("{}{name}", if is_taken || would_mislead { "Anki " } else { "" })
     });
     rows.insert(0, header.into_iter().chain(others).collect());
     Ok(rows)

@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
 use super::columns::{Columns, Role, fills};
-use super::directives::Directives;
 use super::import::Input;
 use super::table::{Row, Table};
 use crate::collection::plan::{NewNote, Plan, Step};
@@ -212,7 +211,7 @@ impl<'a> Reader<'a> {
         }
         let directives = &self.table.directives;
         let is_plain = directives.get("html").is_some_and(|it| it.eq_ignore_ascii_case("false"));
-        let mut tags = split_tags(directives.get("tags").unwrap_or_default(), directives);
+        let mut tags = self.columns.split_tags(directives.get("tags").unwrap_or_default());
         let (mut fields, mut deck) = (BTreeMap::<&str, String>::new(), None);
         for (role, cell) in roles.iter().zip(&row.cells).filter(|(_, cell)| !cell.is_empty()) {
             match role {
@@ -221,7 +220,7 @@ impl<'a> Reader<'a> {
                     let cell = if is_plain { escape(cell) } else { cell.into() };
                     text.extend([if text.is_empty() { "" } else { "<br>" }, &cell]);
                 }
-                Some(Role::Tags) => tags.extend(split_tags(cell, directives)),
+                Some(Role::Tags) => tags.extend(self.columns.split_tags(cell)),
                 Some(Role::Deck) => deck = Some(cell.as_str()),
                 _ => {}
             }
@@ -256,14 +255,6 @@ impl<'a> Reader<'a> {
             readings.iter().map(|reading| reading.note_type.name.as_str()).collect();
         json!({"imported": 0, "model_name": types.join(", "), "columns": columns})
     }
-}
-
-/// People put commas between tags. Anki puts spaces, and lets a tag hold commas.
-fn split_tags(cell: &str, directives: &Directives) -> Vec<String> {
-    let has_commas = cell.contains([',', ';']) && directives.get("tags column").is_none();
-    let tags =
-        cell.split(|c: char| if has_commas { matches!(c, ',' | ';') } else { c.is_whitespace() });
-    tags.filter(|tag| !tag.is_empty()).map(str::to_owned).collect()
 }
 
 fn add<'a>(

@@ -261,9 +261,7 @@ pub fn write(rows: impl IntoIterator<Item = Vec<String>>, separator: Separator) 
     builder.delimiter(separator.byte()).quote_style(QuoteStyle::Always);
     let mut writer = builder.from_writer("\u{feff}".as_bytes().to_vec());
     for row in rows {
-        let guarded =
-            row.into_iter().map(|cell| if is_formula(&cell) { format!("'{cell}") } else { cell });
-        writer.write_record(guarded).could_not("write the table")?;
+        writer.write_record(row.into_iter().map(guarded)).could_not("write the table")?;
     }
     writer.into_inner().could_not("write the table")
 }
@@ -274,8 +272,18 @@ fn is_formula(cell: &str) -> bool {
         || start.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
 }
 
+/// No quotation opens with a space, so one marks a guard that would be taken for a quotation.
+fn guarded(cell: String) -> String {
+    match (is_formula(&cell), is_quotation(&cell)) {
+        (false, _) => cell,
+        (true, false) => format!("'{cell}"),
+        (true, true) => format!("' {cell}"),
+    }
+}
+
 fn unguarded(cell: &str) -> &str {
-    cell.strip_prefix('\'').filter(|rest| is_formula(rest) && !is_quotation(rest)).unwrap_or(cell)
+    let bare = || cell.strip_prefix('\'').filter(|rest| !is_quotation(rest));
+    cell.strip_prefix("' ").or_else(bare).filter(|rest| is_formula(rest)).unwrap_or(cell)
 }
 
 /// `'-ing' forms` starts with a quotation, not with a guard.
@@ -339,7 +347,7 @@ mod tests {
     proptest! {
         #![proptest_config(ProptestConfig::with_cases(64))]
         #[test]
-        fn what_is_written_is_no_formula_and_reads_back(row in prop::collection::vec("[-=@a\"][-=a,;\" \né]{0,6}[a\"]", 2..4)) {
+        fn what_is_written_is_no_formula_and_reads_back(row in prop::collection::vec("[-=@a\"'][-=a,;\"' \né]{0,6}[a\"']", 2..4)) {
             let written = write([row.clone()], Separator::Comma).unwrap();
             let mut reader = ReaderBuilder::new().has_headers(false).from_reader(&written[..]);
             let record = reader.records().next().unwrap().unwrap();
