@@ -114,3 +114,15 @@ def test_a_write_names_a_missing_file_that_is_new_to_the_field(client, collectio
     collection.add_note("hidden", deck="Secret")
     collection.configure(deck_denylist=["Secret"])
     assert notices("[sound:guess.mp3]") is None
+
+
+def test_a_check_cannot_confirm_a_guess_at_a_hidden_notes_file(client, collection):
+    for name in ["x ray.png", "open.png"]:
+        (collection.media_folder / name).write_bytes(png())
+    collection.add_note('<img src="x ray.png">', "mine", deck="Secret")
+    names = ["x ray.png", "x%20ray.png", "absent.png", "open.png"]
+    guesses = [collection.add_note(f'<img src="{name}">', name) for name in names]
+    collection.configure(deck_denylist=["Secret"])
+    missing = client.call("check_notes", defect="missing_media")
+    assert [note["id"] for note in missing["notes"]] == guesses[:3]
+    assert "Leave the note as it is" in missing["advice"]

@@ -8,6 +8,7 @@ use cardwright_core::text::shorten;
 use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashSet;
 
+use super::HiddenMedia;
 use crate::collection::Session;
 use crate::content::stored;
 
@@ -43,13 +44,16 @@ fn decoded(name: &str) -> String {
     names::composed(&percent_decode_str(name).decode_utf8_lossy())
 }
 
-/// The names in the media folder, in the form in which a note's reference finds them.
+/// The names in the media folder, in the form in which a note's reference finds them. Those of
+/// hidden notes' files are left out, or a note that guesses at one would confirm it.
 pub struct MediaFolder(FxHashSet<String>);
 
 impl MediaFolder {
-    pub fn list(folder: &Path) -> Self {
-        let entries = folder.read_dir().into_iter().flatten().flatten();
-        Self(entries.map(|entry| Self::key(&entry.file_name().to_string_lossy())).collect())
+    pub fn list(session: &Session) -> Result<Self> {
+        let hidden = HiddenMedia::of(session)?;
+        let entries = session.lease.location().media_folder().read_dir().into_iter().flatten();
+        let names = entries.flatten().map(|entry| Self::key(&entry.file_name().to_string_lossy()));
+        Ok(Self(names.filter(|name| !hidden.contains(name)).collect()))
     }
 
     fn key(name: &str) -> String {

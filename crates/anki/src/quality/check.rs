@@ -30,6 +30,8 @@ pub const CHECK_NOTES: Declaration = Declaration::new(
 
 const EXAMPLES: usize = 3;
 const PAGE: usize = 100;
+const MISSING_OR_HIDDEN: &str = "The file is not in the media folder, or a hidden note uses it too. \
+    Leave the note as it is, and ask the person to run Tools > Check Media in Anki.";
 
 #[derive(Deserialize, JsonSchema)]
 struct Input {
@@ -44,7 +46,7 @@ struct Input {
 
 fn check_notes(session: &Session, input: Input) -> Result<Reply> {
     let layouts = session.mirrored::<Layouts>()?;
-    let media = MediaFolder::list(&session.lease.location().media_folder());
+    let media = MediaFolder::list(session)?;
     let mut found = BTreeMap::<Defect, Vec<NoteId>>::new();
     let (mut contents, mut fronts) = (FxHashSet::default(), FxHashSet::default());
     let checked = stored::scan(session, &input.selector, |notes| {
@@ -87,8 +89,10 @@ fn check_notes(session: &Session, input: Input) -> Result<Reply> {
             }
             shown
         });
+        let may_be_hidden = defect == Defect::MissingMedia && session.decks()?.hides_any();
+        let advice = if may_be_hidden { MISSING_OR_HIDDEN } else { defect.advice() };
         Ok(
-            json!({"defect": defect, "count": ids.len(), "advice": defect.advice(), "notes": notes.collect::<Value>()}),
+            json!({"defect": defect, "count": ids.len(), "advice": advice, "notes": notes.collect::<Value>()}),
         )
     };
     if let Some(defect) = input.defect {
