@@ -6,8 +6,10 @@ import sys
 from dataclasses import dataclass
 
 import pytest
+from mcp import MCPError
 from protocol.wire import MESSAGE_LIMIT, Listener, call, listening, request
 
+from support.client import connect_to
 from support.program import environment, run
 
 ROUTES = [("POST", "/mcp"), ("GET", "/sse"), ("POST", "/messages?sessionId=x")]
@@ -59,6 +61,13 @@ def test_an_oversized_body_is_refused_before_it_is_sent(listener, path):
     answer = listener.post(None, path, {"Content-Length": str(MESSAGE_LIMIT + 1)})
     assert answer.status == 413
     assert "over 64 MiB" in answer.json["error"]["message"]
+
+
+def test_the_official_client_gets_to_read_that_refusal_and_goes_on(listener):
+    with connect_to(listener.url()) as client:
+        with pytest.raises(MCPError, match="over 64 MiB"):
+            client.call("create_deck", name="x" * MESSAGE_LIMIT)
+        assert client.call("list_decks")
 
 
 def test_an_oversized_body_of_unstated_length_is_refused(listener):
@@ -150,7 +159,10 @@ def test_only_this_user_gets_in_without_a_token(command, listens_on, way):
     with listening([*command, "--http", f"{listens_on}:0"]) as listener:
         assert Caller(listener.port, **way).post(PING).status == 200
         if IS_ROOT:
-            assert statuses(Caller(listener.port, **way, user=NOBODY), {}) == {403}
+            stranger = Caller(listener.port, **way, user=NOBODY)
+            assert statuses(stranger, {}) == {403}
+            refusal = stranger.post(PING).json["error"]["message"]
+            assert "cardwright setup" in refusal and "CARDWRIGHT_TOKEN" in refusal
 
 
 @needs_root

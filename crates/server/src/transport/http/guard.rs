@@ -3,7 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
-use axum::body::{HttpBody, to_bytes};
+use axum::body::{Body, HttpBody};
 use axum::extract::{ConnectInfo, Request, State};
 use axum::http::header::{AUTHORIZATION, HOST, ORIGIN, WWW_AUTHENTICATE};
 use axum::http::uri::Authority;
@@ -11,6 +11,7 @@ use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use cardwright_core::{Error, Result};
+use futures::{StreamExt, TryStreamExt, future};
 use subtle::ConstantTimeEq;
 
 use super::peer::Peer;
@@ -58,12 +59,24 @@ pub(super) async fn admit(
         let challenge = [(WWW_AUTHENTICATE, "Bearer")];
         return (challenge, refuse(StatusCode::UNAUTHORIZED, reason)).into_response();
     }
-    if body.size_hint().lower() <= MESSAGE_BYTES as u64
-        && let Ok(bytes) = to_bytes(body, MESSAGE_BYTES).await
-    {
-        return next.run(Request::from_parts(head, bytes.into())).await;
+    match read_within_limit(body).await {
+        Some(bytes) => next.run(Request::from_parts(head, bytes.into())).await,
+        None => refuse(StatusCode::PAYLOAD_TOO_LARGE, too_large()),
     }
-    refuse(StatusCode::PAYLOAD_TOO_LARGE, too_large())
+}
+
+async fn read_within_limit(body: Body) -> Option<Vec<u8>> {
+    let stated = body.size_hint().lower();
+    let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
+    while stated <= MESSAGE_BYTES as u64 && bytes.len() <= MESSAGE_BYTES {
+        match chunks.next().await {
+            Some(chunk) => bytes.extend_from_slice(&chunk.ok()?),
+            None => return Some(bytes),
+        }
+    }
+    // A client reads the refusal only once it has sent everything. Hanging up would hide it.
+    tokio::spawn(chunks.try_for_each(|_| future::ok(())));
+    None
 }
 
 impl Guard {
@@ -86,7 +99,9 @@ impl Guard {
         let is_embedded = headers.get("sec-fetch-site").is_some_and(|site| site != "none")
             && headers.get("sec-fetch-mode").is_some_and(|mode| mode != "cors");
         if is_embedded || !headers.get_all(ORIGIN).iter().all(|origin| is_own(origin.as_bytes())) {
-            return Some("Web pages may not call this server.");
+            return Some(
+                "Web pages may not call this server. A program must send no Origin header.",
+            );
         }
         if self.access.token.is_some() {
             None
@@ -97,7 +112,8 @@ impl Guard {
         } else {
             Some(
                 "This server answers only the user who runs it, and the system does not attribute \
-                 this connection to them. They can set CARDWRIGHT_TOKEN to let others in.",
+                 this connection to them. Let the client start Cardwright itself (cardwright \
+                 setup), or start the server with CARDWRIGHT_TOKEN set and send that token.",
             )
         }
     }
