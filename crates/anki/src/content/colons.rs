@@ -37,12 +37,15 @@ fn is_code_path(before: &str, after: &str) -> bool {
             || later.starts_with("&lt;"))
 }
 
-/// Both in `Vec::<u8>::new()`
+/// Both in `Vec::<u8>::new()`, but not the hints in `sodium::<ion>` and `Hb::<normal`.
 fn is_generic(before: &str, after: &str) -> bool {
+    static TYPES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(<_|&lt;_|&lt;[A-Za-z][ -z]{0,80}(_(>|&gt;)|(>|&gt;)(\(\)|::)))")
+            .expect("a valid pattern")
+    });
     let is_name = |c: char| c.is_ascii_alphabetic() || c == '_';
-    let opens = after.strip_prefix("&lt;").is_some_and(|rest| rest.starts_with(is_name));
     let closes = before.ends_with('>') || before.ends_with("&gt;");
-    (before.ends_with(is_name) && (opens || after.starts_with("<_")))
+    (before.ends_with(is_name) && TYPES.is_match(after))
         || (closes
             && after.starts_with(is_name)
             && after.trim_start_matches(is_name).starts_with("()"))
@@ -81,7 +84,8 @@ fn is_address(before: &str, after: &str) -> bool {
 /// Whether a hint may be the second half of a name such as `HashMap::new`.
 pub(super) fn is_doubtful_hint(deletion: &Deletion) -> bool {
     static CODE_LIKE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[a-z][A-Z]|_|::|^(new|from|default)$|\(.*\)$").expect("a valid pattern")
+        Regex::new(r"[a-z][A-Z]|_|::|^(new|from|default)$|^&lt;.*(>|&gt;)$|\(.*\)$")
+            .expect("a valid pattern")
     });
     deletion.hint.is_some_and(|hint| {
         let parts = [deletion.answer, hint];

@@ -52,7 +52,9 @@ pub struct Prepared {
 /// The HTML to store for `text`. Whatever the field holds now, `existing`, is neither repaired
 /// nor refused where `text` repeats it.
 pub fn prepare_field(text: &str, format: Format, existing: &str) -> Result<Prepared> {
-    if text.len() > LARGEST_FIELD_BYTES.max(2 * existing.len()) {
+    // Anki has no limit, and a field that the person has taken past ours can still be edited.
+    let spared = if existing.len() > LARGEST_FIELD_BYTES { existing.len() } else { 0 };
+    if text.len() > spared + LARGEST_FIELD_BYTES {
         return Err(Error::invalid(
             "A field can hold at most 5 MB. Store pictures and sounds with add_media.",
         ));

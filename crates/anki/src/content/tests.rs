@@ -19,6 +19,7 @@ fn sound_html_is_stored_as_written() {
         "<svg viewBox=\"0 0 9 9\"><path d=\"M0 0L9 9\"/></svg><!-- note --><style>b{top:0}</style>",
         "{{c1::Paris::city}} {{c2::a {{c3::b}}}} \\(x^{y^{2}}\\) \\({{c1::x::letter}}\\)",
         "{{c1::1945::1}} {{c2::10:30::a}} {{c3::face::cafe}} {{c4::fe80::prefix}} {{c5::猫::1}}",
+        "{{c1::Hb::&lt;normal}} {{c2::sodium::&lt;an ion&gt;}} {{c3::x}} &gt;()",
         "{{c1::low::&lt;7%}} {{c2::<b>a</b>::b}} Ya`qub and `Ali",
         "{{c1::{}} opens and {{c2::C:\\}} is a drive",
     ] {
@@ -181,6 +182,13 @@ fn broken_deletions_are_refused() {
 }
 
 #[test]
+fn a_generic_that_could_be_a_hint_stays_one_with_a_notice() {
+    let prepared = prepare_field("{{c1::parse::&lt;u8&gt;}}", Html, "").unwrap();
+    assert_eq!(cloze::deletions(&prepared.html)[0].answer, "parse");
+    assert!(prepared.repairs[0].contains("shown as a hint"));
+}
+
+#[test]
 fn a_list_of_numbers_needs_an_anki_that_reads_it() {
     let check = |anki, text| cloze::check_supported(cardwright_engine::Version(anki), &[text]);
     assert!(check(25_09_02, "{{c1,2::a}}").unwrap_err().message.contains("{{c1::{{c2::"));
@@ -204,6 +212,13 @@ fn duplicates_compare_equal_and_different_cards_do_not() {
     assert_ne!(comparable("2<sup>3</sup>"), comparable("23"));
     assert_ne!(comparable("2<sup>n+1</sup>"), comparable("2<sup>n</sup>+1"));
     assert_eq!(comparable("<div>&nbsp;<br></div>\u{3000}"), "");
+}
+
+#[test]
+fn only_a_field_that_is_past_the_limit_already_can_grow_past_it() {
+    let (full, past) = ("a".repeat(LARGEST_FIELD_BYTES), "a".repeat(LARGEST_FIELD_BYTES + 1));
+    assert!(prepare_field(&past, Html, &full).is_err_and(|error| error.message.contains("5 MB")));
+    assert!(prepare_field(&format!("{past}b"), Html, &past).is_ok());
 }
 
 #[test]

@@ -21,7 +21,6 @@ mod workload;
 pub use calendar::days_until_due;
 pub use prompt::review_session;
 pub use queue::KeptQueues;
-
 pub use sides::Sides;
 
 use crate::declare::Declaration;
