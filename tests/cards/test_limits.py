@@ -70,7 +70,8 @@ def test_a_table_is_refused_before_it_fills_the_memory(call, tmp_path):
     path.unlink()
 
 
-def test_other_limits_are_named(call, tmp_path):
+def test_other_limits_are_named(call, collection, tmp_path):
+    every_note = {"note_ids": [collection.add_note("q")]}
     with (tmp_path / "large.png").open("wb") as file:
         file.truncate(50_000 * MB)
     basic = {"model_name": "Basic"}
@@ -78,8 +79,12 @@ def test_other_limits_are_named(call, tmp_path):
     for tool, arguments, limit in [
         ("add_media", {"path": file.name}, "100 MiB"),
         ("find_similar", {"texts": ["a" * 5_001] * 100}, "500,000 characters"),
-        ("create_note_type", {"name": "A", "fields": ["a"] * 201, "templates": []}, "200"),
-        ("create_note_type", {"name": "A", "fields": ["a"], "templates": [{}] * 101}, "100"),
+        ("find_similar", {"texts": ["a"] * 101}, "at most 100,"),
+        ("create_note_type", {"name": "A", "fields": ["a"] * 201, "templates": []}, "at most 200,"),
+        ("create_note_type", {"name": "A", "fields": ["a"], "templates": [{}] * 101}, "most 100,"),
+        ("create_deck", {"name": "é" * 1_001}, "1000 characters"),
+        ("add_tags", {**every_note, "tags": ["é" * 1_001]}, "1000 characters"),
+        ("update_notes", {**every_note, "find": "a" * 10_001, "replace": ""}, "10000 bytes"),
         ("update_note_type", {**basic, "css": "a" * (5 * MB + 1)}, "5 MB"),
         ("update_note_type", {**basic, "find": "n", "replace": "a" * 4 * MB}, "5 MB"),
         ("update_note_type", {**basic, "templates": [{"qfmt": nested}]}, "200 deep"),

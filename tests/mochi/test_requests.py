@@ -209,3 +209,15 @@ def test_the_repository_holds_no_key():
         pytest.skip("not a git checkout")
     files = [ROOT / name for name in listed.stdout.split("\0") if (ROOT / name).is_file()]
     assert [path for path in files if assignment.search(path.read_text(errors="ignore"))] == []
+
+
+def test_a_batch_of_over_a_thousand_cards_is_refused(client, deck, card):
+    ids = [card] * 1_001
+    for tool, arguments in [
+        ("get_cards", {"cardIds": ids}),
+        ("move_cards", {"cardIds": ids, "deckId": deck}),
+        ("archive_cards", {"cardIds": ids}),
+        ("create_cards_preview", {"deckId": deck, "cards": [{"content": "Q"}] * 1_001}),
+        ("update_cards_batch_preview", {"updates": [{"cardId": card, "content": "Q"}] * 1_001}),
+    ]:
+        assert "at most 1000," in client.error(tool, **arguments), tool
