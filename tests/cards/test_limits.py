@@ -1,12 +1,14 @@
 """Oversized files are refused, and long awkward text is read, under a cap on memory and time."""
 
 import json
+import random
 import sys
 import zipfile
 
 import pytest
 from safety.test_bad_input import capped
 
+from support.collection import add_note
 from support.program import run
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits")
@@ -109,3 +111,34 @@ def test_long_repetitive_text_stays_under_the_cap(call, collection):
         assert call("preview_note", **arguments).returncode == 0
     back = numbered("{{text:Front}}<a onclick=#>")
     assert call("update_note_type", model_name="Basic", templates=[{"afmt": back}]).returncode == 0
+
+
+def hanzi(rng, length):
+    return "".join(chr(rng.randrange(0x4E00, 0x4E80)) for _ in range(length))
+
+
+def test_long_notes_that_share_many_words_stay_under_the_cap(call, collection):
+    rng = random.Random(1)
+    with collection.open() as col:
+        for _ in range(30):
+            add_note(col, hanzi(rng, 8_000), hanzi(rng, 8_000))
+    assert json.loads(call("find_duplicates").stdout)["notes_checked"] == 30
+
+
+def test_results_fit_a_page_in_a_script_that_is_dense_in_tokens(client, collection):
+    rng = random.Random(1)
+    fronts = [hanzi(rng, 190) for _ in range(25)]
+    with collection.open() as col:
+        for front in fronts * 6:
+            add_note(col, front, hanzi(rng, 9))
+        long = add_note(col, hanzi(rng, 30_000), hanzi(rng, 30_000), deck="Long").card_ids()[0]
+    clozes = "".join(f"{{{{c{n}::a}}}}{hanzi(rng, 200)}" for n in range(1, 30))
+    for tool, arguments in [
+        ("find_similar", {"texts": [front[:40] for front in fronts] * 4}),
+        ("find_duplicates", {}),
+        ("get_card", {"card_id": long}),
+        ("preview_note", {"fields": {"Text": clozes}}),
+    ]:
+        text = json.dumps(client.call(tool, **arguments), ensure_ascii=False)
+        # Such a character takes up to two tokens, and clients cut results at 25,000.
+        assert 2_000 < sum(not each.isascii() for each in text) < 12_500, tool

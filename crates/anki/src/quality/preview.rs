@@ -1,6 +1,5 @@
 //! `preview_note`
 
-use cardwright_core::text::shorten;
 use cardwright_core::{Error, Result};
 use cardwright_server::{Effect, Reply};
 use schemars::JsonSchema;
@@ -13,6 +12,7 @@ use crate::content::layout::Layout;
 use crate::content::{self, Format, cloze, stored};
 use crate::declare::Declaration;
 use crate::media::missing_notice;
+use crate::paging::{PAGE_BYTES, cut_to};
 use crate::render::{self, Sides};
 use crate::views;
 
@@ -25,8 +25,8 @@ pub const PREVIEW_NOTE: Declaration = Declaration::new(
 );
 
 const MOST_CARDS: usize = 20;
-/// What all sides together may hold.
-const SHOWN_CHARS: usize = 40_000;
+/// What all sides together may weigh.
+const SIDES_ROOM: usize = PAGE_BYTES * 4 / 5;
 
 #[derive(Deserialize, JsonSchema)]
 struct Input {
@@ -99,9 +99,9 @@ fn preview_note(session: &Session, input: Input) -> Result<Reply> {
         return Reply::json(&json!({"faces": cards.iter().map(face).collect::<Vec<_>>()}));
     }
 
-    let width = SHOWN_CHARS / (2 * cards.len().max(2));
+    let room = SIDES_ROOM / (2 * cards.len().max(2));
     let shown = cards.iter().map(|Card { name, sides, .. }| {
-        json!({"name": name, "question": shorten(&sides.question(), width), "answer": shorten(&sides.answer(), width)})
+        json!({"name": name, "question": cut_to(&sides.question(), room), "answer": cut_to(&sides.answer(), room)})
     });
     let mut result = json!({"model_name": note_type.name, "cards": shown.collect::<Value>()});
     let mut warnings: Vec<String> =

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::groups::{self, Words};
+use super::widest_fitting;
 use crate::collection::{Note, NoteId, NoteSelector, Session};
 use crate::content::layout::Layout;
 use crate::content::stored::{self, Layouts, StoredNote};
@@ -30,6 +31,7 @@ pub const FIND_DUPLICATES: Declaration = Declaration::new(
 
 const NEAR: f32 = 0.6;
 const NOTES_SHOWN_PER_GROUP: usize = 6;
+const SHOWN_CHARS: usize = 120;
 const MOST_REMOVABLE: usize = 500;
 
 #[derive(
@@ -106,27 +108,25 @@ fn find_duplicates(session: &Session, input: Input) -> Result<Reply> {
     groups.retain(|(kind, _)| input.kind.is_none_or(|wanted| wanted == *kind));
 
     let page = groups.iter().skip(input.offset).take(input.limit);
-    let (mut listed, mut removable) = (Vec::new(), Vec::new());
-    let width = (30_000
-        / page.clone().map(|(_, ids)| ids.len().min(NOTES_SHOWN_PER_GROUP)).sum::<usize>().max(1))
-    .min(120);
-    for (kind, ids) in page {
-        let copies = best_first(session, ids)?;
-        if *kind == Kind::Exact {
-            removable.extend(copies.iter().skip(1).map(|copy| copy.note.id));
-        }
-        listed.push(describe(session, *kind, &copies, width)?);
-    }
-    let mut result = json!({"notes_checked": checked, "group_counts": counts, "groups": listed});
-    if !removable.is_empty() {
-        removable.truncate(MOST_REMOVABLE);
-        result["removable"] = json!(removable);
-    }
+    let page = page.map(|(kind, ids)| Ok((*kind, best_first(session, ids)?)));
+    let page = page.collect::<Result<Vec<_>>>()?;
+    let exact = page.iter().filter(|(kind, _)| *kind == Kind::Exact);
+    let spare = exact.flat_map(|(_, copies)| copies.iter().skip(1)).map(|copy| copy.note.id);
+    let removable = Vec::from_iter(spare.take(MOST_REMOVABLE));
     let next = input.offset.saturating_add(input.limit);
-    if next < groups.len() {
-        result["next_offset"] = next.into();
-    }
-    Reply::json(&result)
+    widest_fitting(SHOWN_CHARS, |width| {
+        let listed = page.iter().map(|(kind, copies)| describe(session, *kind, copies, width));
+        let listed = listed.collect::<Result<Value>>()?;
+        let mut result =
+            json!({"notes_checked": checked, "group_counts": counts, "groups": listed});
+        if !removable.is_empty() {
+            result["removable"] = json!(removable);
+        }
+        if next < groups.len() {
+            result["next_offset"] = next.into();
+        }
+        Ok(result)
+    })
 }
 
 fn read(note: &StoredNote, layout: &Layout) -> ((NoteId, Fingerprint), Words) {

@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::widest_fitting;
 use crate::collection::mirror::{Mirrored, Source, changed_rows, scan_rows};
 use crate::collection::{NoteId, Session};
 use crate::content::stored::{self, StoredNote};
@@ -91,8 +92,7 @@ fn find_similar(session: &Session, input: Input) -> Result<Reply> {
 
     let ids: Vec<NoteId> = rankings.iter().flatten().map(|hit| hit.key).collect();
     let (notes, decks) = (session.visible_notes(&ids)?, session.decks()?);
-    let width = (SHOWN_CHARS / ids.len().max(1)).min(200);
-    let describe = |hit: &Hit<NoteId>| {
+    let describe = |hit: &Hit<NoteId>, width| {
         let note = &notes[notes.binary_search_by_key(&hit.key, |note| note.id).ok()?];
         let score = (f64::from(hit.score) * 100.0).round() / 100.0;
         let mut found = json!({"id": note.id, "score": score, "text": stored::summary(&note.content.fields, width)});
@@ -101,16 +101,16 @@ fn find_similar(session: &Session, input: Input) -> Result<Reply> {
         }
         Some(found)
     };
-    let listed = rankings.iter().map(|hits| hits.iter().filter_map(describe).collect::<Value>());
-    let mut listed: Vec<Value> = listed.collect();
-    if !is_list {
-        return Reply::json(&json!({"notes": listed.pop()}));
-    }
-    let results = wanted
-        .iter()
-        .zip(listed)
-        .map(|(text, notes)| json!({"text": shorten(text, 40), "notes": notes}));
-    Reply::json(&json!({"results": results.collect::<Value>()}))
+    widest_fitting((SHOWN_CHARS / ids.len().max(1)).min(200), |width| {
+        let list =
+            |hits: &Vec<_>| Value::from_iter(hits.iter().filter_map(|it| describe(it, width)));
+        if !is_list {
+            return Ok(json!({"notes": list(&rankings[0])}));
+        }
+        let results = (wanted.iter().zip(&rankings))
+            .map(|(text, hits)| json!({"text": shorten(text, width.min(40)), "notes": list(hits)}));
+        Ok(json!({"results": results.collect::<Value>()}))
+    })
 }
 
 /// A text may be a field about to be written, or plain text in which `a<b` is no tag.

@@ -1,6 +1,7 @@
 //! Groups texts that say nearly the same, without comparing every pair.
 
 use std::hash::BuildHasher;
+use std::mem::replace;
 
 use cardwright_core::ranking::words::each_word;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -67,6 +68,8 @@ pub fn leaders(mut cards: Vec<Words>, threshold: f32) -> Vec<usize> {
     };
     let mut leaders_with: Vec<Vec<u32>> = vec![Vec::new(); weights.len()];
     let (mut sketches, mut leaders) = (Vec::<Sketch>::new(), Vec::new());
+    // Long cards share thousands of words, and one comparison is enough.
+    let mut last_compared_with = vec![usize::MAX; cards.len()];
     for (index, card) in cards.iter().enumerate() {
         let all = card.all();
         let bits = all.iter().fold(0, |bits, word| bits | 1 << (word % u128::BITS));
@@ -88,7 +91,9 @@ pub fn leaders(mut cards: Vec<Words>, threshold: f32) -> Vec<usize> {
                 && overlaps(&all, &cards[other].all(), threshold)
         };
         let recent = |word: &u32| leaders_with[*word as usize].iter().rev().take(COMPARED_PER_WORD);
-        let leader = rarest.iter().flat_map(recent).map(|&other| other as usize).find(is_alike);
+        let is_new = |&other: &usize| replace(&mut last_compared_with[other], index) != index;
+        let candidates = rarest.iter().flat_map(recent).map(|&other| other as usize);
+        let leader = candidates.filter(is_new).find(is_alike);
         if leader.is_none() {
             rarest.iter().for_each(|&word| leaders_with[word as usize].push(index as u32));
         }

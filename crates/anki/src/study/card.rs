@@ -1,5 +1,7 @@
 //! `get_card`
 
+use std::borrow::Cow;
+
 use cardwright_core::Result;
 use cardwright_core::system::iso_time;
 use cardwright_server::{Effect, Reply};
@@ -14,10 +16,11 @@ use super::update::FLAGS;
 use crate::collection::presets::Presets;
 use crate::collection::{Card, CardId, NoteId, Session, card_type, queue};
 use crate::declare::Declaration;
+use crate::paging::{PAGE_BYTES, cut_to};
 use crate::render;
 use crate::views::Face;
 
-const SIDE_CHARS: usize = 20_000;
+const SIDE_ROOM: usize = PAGE_BYTES * 2 / 5;
 const STATES: [&str; 4] = ["new", "learning", "review", "relearning"];
 const LOG_KINDS: [&str; 6] =
     ["learning", "review", "relearning", "filtered", "manual", "rescheduled"];
@@ -53,8 +56,8 @@ struct Details<'a> {
     card_id: CardId,
     note_id: NoteId,
     deck: &'a str,
-    question: String,
-    answer: String,
+    question: Cow<'a, str>,
+    answer: Cow<'a, str>,
     state: &'a str,
     #[serde(flatten)]
     particulars: Value,
@@ -74,13 +77,13 @@ fn get_card(session: &Session, arguments: Arguments) -> Result<Reply> {
             Face::new("", card.ordinal, &sides.question_html, &sides.answer_html, &sides.css);
         return Reply::json(&json!({"faces": [face]}));
     }
-    let Sides { question, answer, .. } = Sides::of(session, card.id, SIDE_CHARS)?;
+    let Sides { question, answer, .. } = Sides::of(session, card.id, usize::MAX)?;
     Reply::json(&Details {
         card_id: card.id,
         note_id: card.note_id,
         deck: session.decks()?.name_of(card.home()),
-        question,
-        answer,
+        question: cut_to(&question, SIDE_ROOM),
+        answer: cut_to(&answer, SIDE_ROOM),
         state: STATES.get(card.kind as usize).unwrap_or(&"unknown"),
         particulars: particulars(session, card)?,
         reviews: card.reviews,
