@@ -9,11 +9,13 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import cycle
 
 import pytest
 
 from support.client import TRANSPORTS
 from support.program import DEADLINE, PROGRAM, environment
+from support.snapshot import differences, snapshot
 
 WRITES = 200
 BATCH = 20
@@ -50,32 +52,71 @@ class Server:
         self.process.communicate(timeout=DEADLINE)
 
 
-@pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
-def test_a_kill_at_any_point_leaves_each_change_whole_or_absent(collection, client):
+needs_kill = pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
+
+
+def acknowledged_between_kills(collection, writes):
+    """Makes each write while the server or the bridge may be killed, and numbers those answered."""
     rng = random.Random(1)
     server = Server(collection)
-    acknowledged, interrupted = set(), 0
+    acknowledged = set()
     # Kills are spread over the time that a write takes on this machine.
     duration = 0.01
-    for number in range(WRITES):
+    for number, (tool, arguments) in enumerate(writes):
         assert server.succeeds("list_decks"), "the call after a crash must work"
         victim = rng.choice([server.process.pid] * 4 + [collection.bridge_card()["pid"], *[0] * 3])
         killer = threading.Timer(rng.uniform(0, 1.2 * duration), os.kill, [victim, signal.SIGKILL])
         if victim:
             killer.start()
         started = time.monotonic()
-        if server.succeeds("create_notes", notes=batch(number)):
+        if server.succeeds(tool, **arguments):
             acknowledged.add(number)
             duration = time.monotonic() - started
-        else:
-            interrupted += 1
         if victim:
             killer.join()
         if victim == server.process.pid:
             server.stop()
             server = Server(collection)
     server.stop()
-    assert interrupted > 10
+    assert len(writes) - len(acknowledged) > len(writes) / 20
+    return acknowledged
+
+
+@needs_kill
+def test_a_kill_at_any_point_leaves_each_edit_whole_or_absent(collection, client):
+    ids = client.call("create_notes", notes=[{"front": f"q{n}"} for n in range(10 * 90)])["created"]
+    groups = [ids[start : start + 10] for start in range(0, len(ids), 10)]
+    kinds = [
+        ("update_notes", {"set": {"Back": "edited"}}),
+        ("add_tags", {"tags": ["tagged"]}),
+        ("move_notes", {"deck": "Moved"}),
+        ("reschedule_cards", {"days": 3}),
+        ("delete_notes", {}),
+    ]
+    writes = [(tool, {"note_ids": ids, **rest}) for ids, (tool, rest) in zip(groups, cycle(kinds))]
+    before = snapshot(collection)
+    acknowledged = acknowledged_between_kills(collection, writes)
+
+    after = snapshot(collection)
+    changed = {
+        id if table == "notes" else after["cards"][id][2]
+        for table, id in differences(before, after)
+        if table != "decks"
+    }
+    made = [number for number, ids in enumerate(groups) if changed.issuperset(ids)]
+    assert len(changed) == 10 * len(made) and acknowledged <= set(made)
+    *journal, _ = client.call("list_changes", limit=WRITES)["changes"]
+    assert [entry["tool"] for entry in journal] == [writes[number][0] for number in made[::-1]]
+    for entry in journal:
+        client.call("undo_change", change_id=entry["change_id"])
+    assert differences(snapshot(collection), before) == {}
+    collection.check_database()
+
+
+@needs_kill
+def test_a_kill_at_any_point_leaves_each_addition_whole_or_absent(collection, client):
+    writes = [("create_notes", {"notes": batch(number)}) for number in range(WRITES)]
+    acknowledged = acknowledged_between_kills(collection, writes)
 
     decks = {deck["name"]: deck["card_count"] for deck in client.call("list_decks")}
     assert decks.pop("Default") == 0 and set(decks.values()) == {BATCH}
