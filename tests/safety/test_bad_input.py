@@ -63,14 +63,16 @@ def test_each_limit_is_named_under_a_cap_on_memory_and_time(collection):
     for tool, arguments, limit in [
         ("create_notes", {"notes": [{"front": "a"}] * 10_001}, "10000"),
         ("search_notes", {"query": "a" * 200_001}, "200000 bytes"),
+        ("search_notes", {"query": "a" * 60_000}, "50000 bytes"),
+        ("search_notes", {"query": '"re:((a{999}){999}){999}"'}, "10485760"),
         ("search_notes", {"query": "a " * 501}, "500 terms"),
         ("search_notes", {"query": "-(" * 90_000}, "40 levels"),
         ("add_tags", {"note_ids": list(range(500_001)), "tags": ["a"]}, "500000"),
         ("add_tags", {"note_ids": [id], "tags": ["a"] * 1_001}, "1000 tags"),
         ("create_deck", {"name": "a::" * 31 + "a"}, "30 levels"),
-        ("update_note", {"note_id": id, "fields": {"Back": "x" * 5_000_001}}, "5"),
+        ("update_note", {"note_id": id, "fields": {"Back": "x" * 5_000_001}}, "5 MB"),
         ("update_notes", {**edit, "find": "((a{999}){999}){999}", "replace": ""}, "size limit"),
-        ("update_notes", {**edit, "find": "x", "replace": "y" * 100_000}, "16 MB"),
+        ("update_notes", {**edit, "find": "x", "replace": "y" * 100_000}, "5 MB"),
     ]:
         command = ["anki", "--collection", collection.path, "call", tool, "-"]
         done = run(*command, input=json.dumps(arguments), preexec_fn=capped)

@@ -26,7 +26,7 @@ const SCHEDULER_UPGRADE: i32 = 21;
 const SYNC_SERVER_MESSAGE: i32 = 23;
 
 /// Anki describes most database errors by dumping them, so they are told apart by a word.
-const DATABASE_ADVICE: [(&str, &str); 8] = [
+const DATABASE_ADVICE: [(&str, &str); 9] = [
     (
         "already open",
         "Anki has this collection open without the Cardwright add-on. \
@@ -43,6 +43,7 @@ const DATABASE_ADVICE: [(&str, &str); 8] = [
         "DatabaseCorrupt",
         "The collection is damaged. In Anki, run Tools > Check Database or restore a backup.",
     ),
+    ("pattern too complex", "Anki takes about 50,000 bytes in one search term. Search for less."),
     ("DiskFull", "The disk is full. Free some space and try again."),
     ("code: ReadOnly", "The collection or its folder is read-only. Make both writable."),
     ("CannotOpen", "The collection cannot be opened. Check that it and its folder are writable."),

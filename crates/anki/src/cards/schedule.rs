@@ -13,7 +13,7 @@ use crate::collection::{Card, CardSelector, Session, Writable, queue};
 use crate::declare::Declaration;
 
 pub const SUSPEND_CARDS: Declaration =
-    Declaration::new("suspend_cards", Effect::Change, "Suspend or unsuspend cards. ", |tool| {
+    Declaration::new("suspend_cards", Effect::Change, "Suspend or unsuspend cards.", |tool| {
         tool.writes(suspend_cards).camel_cased().view(crate::views::CHANGE)
     })
     .finished_by(count_cards);

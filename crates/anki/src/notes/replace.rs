@@ -75,7 +75,7 @@ impl<'a> Replacement<'a> {
         let copies = if self.is_regex { self.text.matches('$').count() } else { 0 };
         if matches * self.text.len() + copies * field.len() > MOST_REPLACED_BYTES {
             return Err(Error::invalid(
-                "That would make a field of over 16 MB. Check the pattern.",
+                "That would make a field far larger than the 5 MB that one can hold. Check the pattern.",
             ));
         }
         let Some(shown) = &shown else {

@@ -18,7 +18,7 @@ use crate::declare::Declaration;
 pub const UPDATE_NOTE: Declaration = Declaration::new(
     "update_note",
     Effect::Change,
-    "Edit one note.  Fields that you leave out are kept.",
+    "Edit one note. Fields that you leave out are kept.",
     |tool| tool.writes(update_note),
 )
 .finished_by(|session, _, result| {

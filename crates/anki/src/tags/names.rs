@@ -1,6 +1,7 @@
 //! Tag names.
 
 use cardwright_core::names::{composed, fold};
+use cardwright_core::text::shorten;
 use cardwright_core::{Error, Result};
 
 use crate::paging::refuse_cut;
@@ -24,7 +25,8 @@ pub fn clean_tags(tags: &[String], notices: &mut Vec<String>) -> Result<Vec<Stri
         let levels: Vec<String> = tag.split("::").map(level).collect();
         if levels.iter().any(String::is_empty) || tag.chars().count() > MOST_CHARS {
             return Err(Error::invalid(format!(
-                "The tag '{tag}' has an empty level or over {MOST_CHARS} characters. Write it like 'topic::cell'."
+                "The tag '{}' has an empty level or over {MOST_CHARS} characters. Write it like 'topic::cell'.",
+                shorten(tag, 80)
             )));
         }
         let name = levels.join("::");
