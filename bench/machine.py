@@ -2,7 +2,6 @@
 
 import os
 import platform
-import socket
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -44,13 +43,3 @@ def settle(pids: Iterable[int]) -> None:
         time.sleep(GLANCE)
         if sum(map(cpu_seconds, pids)) - before < GLANCE / 5:
             return
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
-
-
-def is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

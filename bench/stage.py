@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from . import machine, support
+from . import support
 from .client import Command
 from .samples import Sample
 
@@ -37,11 +37,11 @@ class Stage:
         if self.window_port:
             yield self.window_port
             return
-        port = machine.free_port()
+        port = support.window.free_port()
         command: Command = [*self.command, "--http", f"127.0.0.1:{port}"]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as server:
             try:
-                support.program.wait_for(lambda: machine.is_listening(port))
+                support.program.wait_for(lambda: support.window.is_listening(port))
                 yield port
             finally:
                 server.terminate()
@@ -71,7 +71,7 @@ def anki_open(
     with zipfile.ZipFile(package) as archive:
         archive.extractall(addon)
     collection = support.collection.Collection(base / support.run_anki.PROFILE / "collection.anki2")
-    port = machine.free_port()
+    port = support.window.free_port()
 
     def prepare() -> None:
         collection.configure(port=port, **settings)
@@ -79,5 +79,5 @@ def anki_open(
 
     addons = [support.run_anki.Addon(addon, "cardwright")]
     with support.run_anki.run_anki(sample.path, addons, base=base, before_start=prepare) as anki:
-        support.program.wait_for(lambda: machine.is_listening(port))
+        support.program.wait_for(lambda: support.window.is_listening(port))
         yield Stage(program, collection, anki.process.pid, port)

@@ -64,7 +64,7 @@ class Field:
 
     def add_peer(self, name: str, folders: Mapping[str, Path]) -> None:
         """Only the address differs from a peer's own defaults."""
-        port = machine.free_port()
+        port = support.window.free_port()
         settings: dict[str, dict[str, object]] = {
             "shivros": {"host": "127.0.0.1", "port": port},
             "luiz": {"port": port},
@@ -75,7 +75,7 @@ class Field:
         addon = support.run_anki.Addon(folder, name.replace("-", "_"), settings[name])
         running = support.run_anki.run_anki(self.sample.path, [addon], base=self.folder / name)
         anki = self.stack.enter_context(running)
-        support.program.wait_for(lambda: machine.is_listening(port))
+        support.program.wait_for(lambda: support.window.is_listening(port))
 
         client: Client
         adapter: type[adapters.Server]
