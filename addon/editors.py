@@ -23,7 +23,7 @@ from aqt import gui_hooks, mw
 from .bridge import Backend
 from .gate import Gate
 from .program import Program, ProgramError
-from .reload import STEP_DONE, Reload
+from .reload import NOT_NOW, STEP_DONE, Reload
 from .screen import open_editors
 
 # A note's `fields` and `tags`; None once it is deleted.
@@ -82,8 +82,10 @@ class Editors:
         known = [(reload.editor, reload.note_id) for reload in self._reloads]
         shown = [pair for pair in open_editors() if pair[1] in self._stale]
         self._reloads += [Reload(*pair, self._gate) for pair in shown if pair not in known]
+        # An editor saves what it has loaded, and that can make Anki reload the one being typed in.
+        typed_in = {reload.note_id for reload in self._reloads if reload.awaits_pause()}
         for reload in self._reloads:
-            reload.advance()
+            reload.advance(may_start=reload.note_id not in typed_in)
         if not self._reloads:
             # The editor has moved on, but its last save may still be queued.
             self._reloads = [Reload(None, note_id, self._gate) for note_id in list(self._stale)]
@@ -147,11 +149,11 @@ class Editors:
                 self._before.setdefault(note_id, content)
 
     def _on_message(self, handled: tuple[bool, Any], message: str, source: Any) -> tuple[bool, Any]:
-        if message != STEP_DONE:
+        if message not in (STEP_DONE, NOT_NOW):
             return handled
         for reload in self._reloads:
             if reload.editor is source:
-                reload.on_script_done()
+                reload.on_report(message)
         self._forget_reloaded()
         return True, None
 

@@ -18,7 +18,27 @@ from .screen import open_editors
 TYPING_PAUSE = 1.0
 RELOAD_TIMEOUT = 8.0
 KEYS = (QEvent.Type.KeyPress, QEvent.Type.KeyRelease, QEvent.Type.InputMethod)
-STEP_DONE = "cardwright:done"
+STEP_DONE, NOT_NOW = "cardwright:done", "cardwright:later"
+# Given as the field to focus, it leaves the focus and the caret alone.
+NO_FIELD = -1
+
+FOCUSED_TEXT = """(() => {
+    const read = (store) => { let value; store?.subscribe((it) => value = it)(); return value };
+    return read(read(require("anki/NoteEditor").instances[0].focusedField)?.editingArea.content);
+})()"""
+# Saving would close the box for a tag or a formula, and the next keys would go nowhere.
+SAVE = f"""
+    const input = document.hasFocus() && document.activeElement.closest("input, textarea");
+    if (input && !input.closest(".plain-text-input")) return pycmd("{NOT_NOW}");
+    await saveNow(1);
+    globalThis.cardwrightText = {FOCUSED_TEXT};
+"""
+# The field with the focus shows a new text only once it is focused again, at its end.
+SHOW_FOCUSED_FIELD = f"""
+    let isSame = false;
+    try {{ isSame = globalThis.cardwrightText === {FOCUSED_TEXT} }}
+    finally {{ if (!isSame) focusField(null) }}
+"""
 
 
 class Reload(QObject):
@@ -49,10 +69,13 @@ class Reload(QObject):
                 self._is_composing = bool(event.preeditString())
         return False
 
-    def advance(self) -> None:
+    def awaits_pause(self) -> bool:
+        return not (self.is_done or self.is_running) and not self._is_time()
+
+    def advance(self, may_start: bool) -> None:
         if not self._is_shown():  # a page that has been closed never reports
-            self.on_script_done()
-        if self.is_done or self._is_amid_a_word() or time.monotonic() < self._wait_until:
+            self.on_report(STEP_DONE)
+        if self.is_done or not self._is_time() or not (self.is_running or may_start):
             return
         if self.is_running:
             # The page is not answering. Merging still protects both texts meanwhile.
@@ -61,7 +84,7 @@ class Reload(QObject):
             return
         self.is_running = True
         self._wait_until = time.monotonic() + RELOAD_TIMEOUT
-        self._run_script("saveNow(1)", then=self._await_saves)
+        self._run_script(SAVE, then=self._await_saves)
 
     def _await_saves(self) -> None:
         mw.taskman.run_in_background(self._gate.await_note_updates, lambda _: self._load())
@@ -72,14 +95,17 @@ class Reload(QObject):
         if not self._is_shown() or not mw.col:
             self._finish()
         elif not hasattr(self.editor, "note"):  # the newer editor reads the note by itself
-            self._run_script("loadNote({focusTo: null})", then=self._finish)
+            load = f"await loadNote({{focusTo: {NO_FIELD}}});"
+            self._run_script(load + SHOW_FOCUSED_FIELD, then=self._finish)
         else:
             try:
                 self.editor.note.load()
-                self.editor.loadNoteKeepingFocus()
+                # With any number, the editor would take the focus from the browser's search box.
+                self.editor.loadNote(None if self.editor.currentField is None else NO_FIELD)
             except NotFoundError:
                 self.editor.set_note(None)
-            self._run_script('require("anki/ui").loaded', then=self._finish)
+            loaded = 'await require("anki/ui").loaded;'
+            self._run_script(loaded + SHOW_FOCUSED_FIELD, then=self._finish)
 
     def _finish(self) -> None:
         self.is_done = True
@@ -99,12 +125,18 @@ class Reload(QObject):
             return then()
         self._next_step = then
         report = f"setTimeout(() => pycmd({json.dumps(STEP_DONE)}))"
-        self.editor.web.eval(f"(async () => {script})().finally(() => {report})")
+        self.editor.web.eval(f"(async () => {{{script}}})().finally(() => {report})")
 
-    def on_script_done(self) -> None:
+    def on_report(self, message: str) -> None:
         step, self._next_step = self._next_step, None
-        if step:
+        if message == NOT_NOW:
+            self._wait_until = time.monotonic() + TYPING_PAUSE
+            self._resume_typing()
+        elif step:
             step()
+
+    def _is_time(self) -> bool:
+        return time.monotonic() >= self._wait_until and not self._is_amid_a_word()
 
     def _is_amid_a_word(self) -> bool:
         """Reloading would end an input method's composition."""

@@ -2,6 +2,7 @@
 
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import bridge
 import pytest
@@ -16,6 +17,7 @@ EDITOR = f"{BROWSER}.editor"
 SHOWN = """[...document.querySelectorAll('.rich-text-editable')]
     .map(field => field.shadowRoot?.querySelector('anki-editable')?.textContent)"""
 FOCUSED = "document.hasFocus() && document.activeElement.shadowRoot?.activeElement?.textContent"
+FOCUSED_BOX = "document.activeElement.tagName"
 
 
 @pytest.fixture(params=["classic", "new"])
@@ -79,8 +81,27 @@ def await_reload(window):
     """)
 
 
+@contextmanager
+def no_pause_in_typing(window):
+    """However slow the machine is, the editor with the focus is not reloaded by itself."""
+    window.run("""
+        import cardwright
+        module, editors = cardwright.reload, cardwright.lifecycle.window._editors
+        times = module.TYPING_PAUSE, module.RELOAD_TIMEOUT
+        module.TYPING_PAUSE = module.RELOAD_TIMEOUT = 600
+    """)
+    try:
+        yield
+    finally:
+        window.run("module.TYPING_PAUSE, module.RELOAD_TIMEOUT = times")
+
+
 def saved(window, note):
-    """The note's fields and tags after the browser has been closed."""
+    """The note's fields and tags after its editors have been closed."""
+    # Anki's `closeAll` would clean the reviewer's Edit window up twice, and show an error.
+    editing = "[it for name, (_, it) in aqt.dialogs._dialogs.items() if it and 'Current' in name]"
+    window.run(f"for it in {editing}: it.close()")
+    window.until(f"not {editing}")
     window.run("aqt.dialogs.closeAll(lambda: None)")
     window.until("aqt.dialogs.allClosed() and not mw._background_op_count")
     front, back, tags = window.run("[*(n := mw.col.get_note(note)).fields, n.tags]", note=note)
@@ -98,22 +119,55 @@ def test_typing_before_and_after_our_edit_to_another_field_is_kept(window, clien
     assert saved(window, note) == (f"{front} before during after", "by the assistant", ["ours"])
 
 
-def test_the_field_being_typed_in_gets_both_texts(window, client, note):
+def test_the_field_being_typed_in_gets_both_texts_and_neither_twice(window, client, note):
     client.call("update_note", note_id=note, fields={"Front": "rewritten"})
     window.xdotool("type", " typed")
     wait_for(lambda: shown(window)[0] == "rewritten typed")
-    assert saved(window, note)[0] == "rewritten typed"
+    await_reload(window)
+    assert window.run("mw.col.get_note(note)['Front']", note=note) == "rewritten typed"
+
+    # The editor writes this line break differently.
+    client.call("update_note", note_id=note, fields={"Front": "one<br/>two"})
+    wait_for(lambda: shown(window)[0] == "onetwo")
+    await_reload(window)
+    assert saved(window, note)[0].replace("<br/>", "<br>") == "one<br>two"
+
+
+def test_typing_goes_on_where_it_was_after_our_edit_to_another_field(window, client, note):
+    def edit_back(text):
+        client.call("update_note", note_id=note, fields={"Back": text})
+
+    front = shown(window)[0]
+    window.xdotool("key", "ctrl+Home", "type", "one ")
+    edit_back("amid a field")
+    wait_for(lambda: shown(window) == [f"one {front}", "amid a field"])
+    window.xdotool("type", "two ")
+    wait_for(lambda: shown(window)[0] == f"one two {front}")
+
+    window.xdotool("key", "ctrl+shift+x")
+    wait_for(lambda: window.page(f"{EDITOR}.web", FOCUSED_BOX) == "TEXTAREA")
+    edit_back("in the HTML")
+    wait_for(lambda: shown(window)[1] == "in the HTML")
+    await_reload(window)
+    assert window.page(f"{EDITOR}.web", FOCUSED_BOX) == "TEXTAREA"
+
+    window.xdotool("key", "ctrl+shift+t")
+    wait_for(lambda: window.page(f"{EDITOR}.web", FOCUSED_BOX) == "INPUT")
+    window.xdotool("type", "half")
+    window.run(f"""
+        reports, usual = [], {EDITOR}.web._onBridgeCmd
+        {EDITOR}.web.page()._bridge.onCmd = lambda it: reports.append(it) or usual(it)
+    """)
+    edit_back("amid a tag")
+    window.until("'cardwright:done' in reports")
+    window.xdotool("type", "way")
+    wait_for(lambda: window.page(f"{EDITOR}.web", "document.activeElement.value") == "halfway")
+    assert saved(window, note) == (f"one two {front}", "amid a tag", ["halfway"])
 
 
 def test_keys_pressed_during_the_reload_are_held_and_then_typed(window, client, note):
     front = shown(window)[0]
-    window.run("""
-        import cardwright
-        module, editors = cardwright.reload, cardwright.lifecycle.window._editors
-        usual = module.TYPING_PAUSE, module.RELOAD_TIMEOUT
-        module.TYPING_PAUSE = module.RELOAD_TIMEOUT = 600
-    """)
-    try:
+    with no_pause_in_typing(window):
         client.call("update_note", note_id=note, fields={"Back": "by the assistant"})
         window.until("len(editors._reloads)")
         window.run("""
@@ -125,8 +179,6 @@ def test_keys_pressed_during_the_reload_are_held_and_then_typed(window, client, 
         window.xdotool("type", " held")
         window.until("len(reload._held) >= 10")
         window.run("load()")
-    finally:
-        window.run("module.TYPING_PAUSE, module.RELOAD_TIMEOUT = usual")
     wait_for(lambda: shown(window) == [f"{front} held", "by the assistant"])
     assert saved(window, note) == (f"{front} held", "by the assistant", [])
 
@@ -245,13 +297,6 @@ def test_a_note_that_is_opened_during_our_transaction_keeps_both_texts(is_new, w
     assert saved(window, note) == (f"opened late {is_new} typed", "by the assistant", [])
 
 
-def test_text_that_the_editor_writes_differently_is_not_doubled(window, client, note):
-    client.call("update_note", note_id=note, fields={"Front": "one<br/>two"})
-    wait_for(lambda: shown(window)[0] == "onetwo")
-    await_reload(window)
-    assert saved(window, note)[0].replace("<br/>", "<br>") == "one<br>two"
-
-
 @pytest.fixture
 def adding(is_new, window, create):
     """The Add window, on an empty Basic note."""
@@ -278,7 +323,7 @@ def test_the_add_window_keeps_its_text_and_note_type(is_new, window, client, add
     assert is_new or window.run(f"{adding}.editor.note.note_type()['name']") == "Basic"
 
 
-def test_the_reviewers_edit_window_is_looked_after_too(is_new, window, client, create):
+def test_the_reviewers_edit_window_alone_and_beside_the_browser(is_new, window, client, create):
     front = f"under review {is_new}"
     note = create(front, deck=f"Edited in review {is_new}")
     window.review(f"Edited in review {is_new}")
@@ -290,9 +335,22 @@ def test_the_reviewers_edit_window_is_looked_after_too(is_new, window, client, c
     wait_for(lambda: shown(window, editing)[1:] == ["by the assistant"])
     window.focus("mw")
     wait_for(lambda: f"{front} typed" in window.text().replace("\xa0", " "))
-    window.run(f"{editing}.close()")
-    window.until("aqt.dialogs.allClosed()")
-    assert saved(window, note) == (f"{front} typed", "by the assistant", ["ours"])
+
+    # The browser's editor joins it, on the same note.
+    client.call("show_in_anki", note_id=note)
+    wait_for(lambda: shown(window) == [f"{front} typed", "by the assistant"])
+    await_reload(window)
+    put_caret_in_front(window, BROWSER)
+    window.xdotool("type", " in")
+    with no_pause_in_typing(window):
+        client.call("update_note", note_id=note, fields={"Back": "for both"})
+        window.until("len(editors._reloads) == 2")
+        assert not window.run("any(it.is_running or it.is_done for it in editors._reloads)")
+    window.run("for it in editors._reloads: it._wait_until = 0")
+    window.xdotool("type", " two")
+    both = [f"{front} typed in two", "for both"]
+    wait_for(lambda: shown(window) == shown(window, editing) == both)
+    assert saved(window, note) == (*both, ["ours"])
 
 
 def test_steady_typing_survives_a_stream_of_edits(window, client, create, note):

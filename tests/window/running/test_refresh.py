@@ -64,6 +64,23 @@ def test_new_notes_join_the_browser_and_leave_its_selection_alone(window, client
     assert "2 of 5" in window.run(f"{BROWSER}.windowTitle()")
 
 
+def test_new_rows_above_those_in_view_do_not_scroll_the_browser(window, client):
+    def add(numbers):
+        notes = [{"deck": "Scrolled", "front": f"line {n:03}"} for n in numbers]
+        client.call("create_notes", notes=notes)
+
+    add(range(0, 180, 2))
+    client.call("show_in_anki", query="deck:Scrolled")
+    window.run(f"table = {BROWSER}.table; view = table._view")
+    window.until("table.len() == 90")
+    window.run("view.scrollTo(table._model.index(20, 0), view.ScrollHint.PositionAtTop)")
+    top_item = "table._model._items[view.rowAt(0)]"
+    before = window.run(top_item)
+    add(range(1, 180, 18))
+    window.until("table.len() == 100")
+    assert window.run(f"[view.rowAt(0), {top_item}]") == [23, before]
+
+
 @pytest.mark.parametrize("screen", ["deckBrowser", "overview"])
 @pytest.mark.parametrize("moment", ["counting", "loading"])
 def test_a_redraw_under_way_does_not_spoil_a_review_that_starts(window, create, screen, moment):
