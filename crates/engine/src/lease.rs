@@ -15,7 +15,7 @@ use crate::wire::{Frame, Kind, Reply};
 use crate::{Engine, Location, Version};
 
 /// Replies are read only once all is sent, so that much must fit in a socket's buffer.
-const CALLS_AT_ONCE: usize = 50;
+const BYTES_AT_ONCE: usize = 32_000;
 
 /// Nobody else writes while it is held. The bridge takes it back from a holder that keeps it
 /// waiting for a minute in all, so slow work of our own belongs outside.
@@ -106,13 +106,8 @@ impl<'a> Lease<'a> {
         requests: impl IntoIterator<Item = Value>,
     ) -> Result<Vec<T>> {
         let encoded = requests.into_iter().map(|request| self.calls.encode(name, request));
-        let mut answers = Vec::new();
-        for some in encoded.collect::<Result<Vec<_>>>()?.chunks(CALLS_AT_ONCE) {
-            let frames = Vec::from_iter(some.iter().map(|call| (Kind::Call, &call[..])));
-            let decode = |reply: Reply| self.calls.decode(name, &reply.into_result()?);
-            answers.extend(self.exchange_all(&frames, decode)?);
-        }
-        answers.into_iter().collect()
+        let calls = encoded.collect::<Result<Vec<_>>>()?;
+        self.ask_each(Kind::Call, &calls, |reply| self.calls.decode(name, &reply))
     }
 
     /// Reads a column in which Anki stores one of its messages, named in full.
@@ -122,24 +117,45 @@ impl<'a> Lease<'a> {
 
     /// Runs a `select`. A row is a tuple, even of one column.
     pub fn query<Row: DeserializeOwned>(&self, sql: &str, args: &[Value]) -> Result<Vec<Row>> {
-        let verb = sql.trim_start().get(..6);
-        if !verb.is_some_and(|verb| verb.eq_ignore_ascii_case("select")) {
-            return Err(Error::internal(format!("Anki would wipe its undo history for: {sql}")));
-        }
-        Ok(serde_json::from_slice(&self.sql(sql, args)?)?)
+        read_rows(self.ask((Kind::Sql, &select(sql, args)?))?)
+    }
+
+    /// Runs a `select` for each argument. One answer is read while Anki works on the next.
+    pub fn query_each<Row: DeserializeOwned>(
+        &self,
+        sql: &str,
+        arguments: impl Iterator<Item = Value>,
+    ) -> Result<Vec<Vec<Row>>> {
+        let queries = arguments.map(|argument| select(sql, &[argument]));
+        self.ask_each(Kind::Sql, &queries.collect::<Result<Vec<_>>>()?, read_rows)
     }
 
     /// Runs any other statement. Anki then wipes its undo history and its study queue.
     pub fn execute(&self, sql: &str, args: &[Value]) -> Result<()> {
-        self.sql(sql, args).map(drop)
+        self.ask((Kind::Sql, &statement(sql, args)?)).map(drop)
     }
 
     pub(crate) fn call_raw(&self, name: &str, request: Value) -> Result<Vec<u8>> {
         self.ask((Kind::Call, &self.calls.encode(name, request)?))
     }
 
-    fn sql(&self, sql: &str, args: &[Value]) -> Result<Vec<u8>> {
-        self.ask((Kind::Sql, &serde_json::to_vec(&Query { sql, args, first_row_only: false })?))
+    fn ask_each<T>(
+        &self,
+        kind: Kind,
+        payloads: &[Vec<u8>],
+        read: impl Fn(Vec<u8>) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let longest = payloads.iter().map(Vec::len).max().unwrap_or_default();
+        let mut answers = Vec::new();
+        for some in payloads.chunks((BYTES_AT_ONCE / (longest + 1)).max(1)) {
+            let frames = Vec::from_iter(some.iter().map(|payload| (kind, &payload[..])));
+            answers.extend(self.exchange_all(
+                &frames,
+                || (),
+                |reply| read(reply.into_result()?),
+            )?);
+        }
+        answers.into_iter().collect()
     }
 
     pub(crate) fn ask(&self, frame: Frame) -> Result<Vec<u8>> {
@@ -149,16 +165,31 @@ impl<'a> Lease<'a> {
 
     /// Sends the frames in one round trip. Fails only if the bridge is lost.
     pub(crate) fn exchange<const N: usize>(&self, frames: [Frame; N]) -> Result<[Reply; N]> {
-        let replies = self.exchange_all(&frames, |reply| reply)?;
+        self.exchange_while(frames, || ())
+    }
+
+    /// `meanwhile` runs while the bridge works, and must not use the lease.
+    pub(crate) fn exchange_while<const N: usize>(
+        &self,
+        frames: [Frame; N],
+        meanwhile: impl FnOnce(),
+    ) -> Result<[Reply; N]> {
+        let replies = self.exchange_all(&frames, meanwhile, |reply| reply)?;
         replies.try_into().map_err(|_| Error::internal("A frame went unanswered."))
     }
 
     /// Each reply is `read` while the bridge works on the next.
-    fn exchange_all<T>(&self, frames: &[Frame], read: impl Fn(Reply) -> T) -> Result<Vec<T>> {
+    fn exchange_all<T>(
+        &self,
+        frames: &[Frame],
+        meanwhile: impl FnOnce(),
+        read: impl Fn(Reply) -> T,
+    ) -> Result<Vec<T>> {
         let mut slot = self.connection.borrow_mut();
         // Out of its slot meanwhile, as one with unread replies must never be used again.
         let replies = slot.take().and_then(|mut connection| {
             connection.wire.send(frames).ok()?;
+            meanwhile();
             let each = frames.iter().map(|_| connection.wire.receive().ok().map(&read));
             let replies = each.collect::<Option<_>>()?;
             *slot = Some(connection);
@@ -173,6 +204,22 @@ impl<'a> Lease<'a> {
             Error::new(ErrorKind::Interrupted, "Anki's engine stopped during this call. Try again.")
         })
     }
+}
+
+fn statement(sql: &str, args: &[Value]) -> Result<Vec<u8>> {
+    Ok(serde_json::to_vec(&Query { sql, args, first_row_only: false })?)
+}
+
+fn select(sql: &str, args: &[Value]) -> Result<Vec<u8>> {
+    let verb = sql.trim_start().get(..6);
+    if !verb.is_some_and(|verb| verb.eq_ignore_ascii_case("select")) {
+        return Err(Error::internal(format!("Anki would wipe its undo history for: {sql}")));
+    }
+    statement(sql, args)
+}
+
+fn read_rows<Row: DeserializeOwned>(reply: Vec<u8>) -> Result<Vec<Row>> {
+    Ok(serde_json::from_str(str::from_utf8(&reply).map_err(Error::internal)?)?)
 }
 
 impl Drop for Lease<'_> {

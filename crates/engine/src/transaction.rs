@@ -64,10 +64,24 @@ impl Lease<'_> {
 impl Transaction<'_> {
     /// Makes a call that changes the collection.
     pub fn write<T: DeserializeOwned>(&self, name: &str, request: Value) -> Result<T> {
-        let call = self.calls.encode(name, request)?;
-        // Anki keeps only 30 undo steps, so merging cannot wait for the end.
-        let [reply, _merged] = self.exchange([(Kind::Call, &call), (Kind::Call, &self.merge)])?;
-        self.calls.decode(name, &reply.into_result()?)
+        Ok(self.write_each(name, [request])?.swap_remove(0))
+    }
+
+    /// Makes it once for each request. The next is prepared while Anki works on one.
+    pub fn write_each<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        requests: impl IntoIterator<Item = Value>,
+    ) -> Result<Vec<T>> {
+        let mut calls = requests.into_iter().map(|request| self.calls.encode(name, request));
+        let (mut next, mut answers) = (calls.next(), Vec::new());
+        while let Some(call) = next.take().transpose()? {
+            // Anki keeps only 30 undo steps, so merging cannot wait for the end.
+            let frames = [(Kind::Call, &call[..]), (Kind::Call, &self.merge)];
+            let [reply, _merged] = self.exchange_while(frames, || next = calls.next())?;
+            answers.push(self.calls.decode(name, &reply.into_result()?)?);
+        }
+        Ok(answers)
     }
 
     fn commit(&mut self) -> Result<()> {

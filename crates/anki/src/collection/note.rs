@@ -10,6 +10,7 @@ use super::visibility::Standing;
 use super::{CardId, DeckId, Decks, NoteId, NoteTypeId, id_list};
 
 const TITLE_CHARS: usize = 80;
+const NOTES_AT_ONCE: usize = 128;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Content {
@@ -94,22 +95,31 @@ impl Note {
 
 /// Those of the notes that exist, in the order of their ids.
 pub(super) fn read_notes(lease: &Lease, ids: &[NoteId]) -> Result<Vec<Note>> {
-    type Columns = (NoteId, String, NoteTypeId, String, String, Option<String>);
-    if ids.is_empty() {
-        return Ok(Vec::new());
-    }
     let sql = "select id, guid, mid, flds, tags,
                  (select group_concat(concat_ws(',', id, did, iif(odid, odid, did)))
                   from cards where nid = notes.id)
                from notes where id in (select value from json_each(?)) order by id";
-    let rows: Vec<Columns> = lease.query(sql, &[id_list(ids)])?;
-    let notes = rows.into_iter().map(|(id, guid, note_type, fields, tags, places)| {
+    let mut ids = ids.to_vec();
+    ids.sort_unstable();
+    ids.dedup();
+    let pieces = lease.query_each::<Stored>(sql, ids.chunks(NOTES_AT_ONCE).map(id_list))?;
+    Ok(pieces.into_iter().flatten().map(|stored| stored.0).collect())
+}
+
+/// A row that becomes a note as it is read, which is while Anki reads the next ones.
+#[derive(Deserialize)]
+#[serde(from = "Columns")]
+struct Stored(Note);
+
+type Columns = (NoteId, String, NoteTypeId, String, String, Option<String>);
+
+impl From<Columns> for Stored {
+    fn from((id, guid, note_type, fields, tags, places): Columns) -> Self {
         let fields = fields.split('\x1f').map(str::to_owned).collect();
         let tags = split_tags(&tags).map(str::to_owned).collect();
         let places = parse_places(places.as_deref().unwrap_or_default());
-        Note { id, guid, content: Content { note_type, fields, tags }, places }
-    });
-    Ok(notes.collect())
+        Self(Note { id, guid, content: Content { note_type, fields, tags }, places })
+    }
 }
 
 pub fn split_tags(stored: &str) -> impl Iterator<Item = &str> {

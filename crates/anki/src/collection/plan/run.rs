@@ -18,6 +18,7 @@ use crate::collection::search::exact_term;
 use crate::collection::{Card, CardId, DeckId, Decks, Note, NoteId, NoteTypeId, id_list, presets};
 
 const GUID_LENGTH: usize = 13;
+const NOTES_AT_ONCE: usize = 200;
 
 #[derive(Deserialize)]
 struct Added<Id> {
@@ -163,16 +164,18 @@ impl<'a> Run<'a> {
             nids: Vec<NoteId>,
         }
         let guids = random_text(GUID_LENGTH * notes.len())?;
-        let requests = notes.iter().enumerate().map(|(index, note)| {
+        let mut requests = notes.iter().enumerate().map(|(index, note)| {
             let guid = &guids[index * GUID_LENGTH..][..GUID_LENGTH];
             let mut request = json!({"deck_id": self.deck(note.deck)});
             request["note"] = note.content.message(NoteId(0), guid);
             request
         });
-        let added: AddedNotes =
-            self.transaction.write("AddNotes", listed("requests", requests.collect()))?;
+        let pieces = notes
+            .chunks(NOTES_AT_ONCE)
+            .map(|some| listed("requests", requests.by_ref().take(some.len()).collect()));
+        let added = self.transaction.write_each::<AddedNotes>("AddNotes", pieces)?;
         let decks: Vec<DeckId> = notes.iter().map(|note| self.deck(note.deck)).collect();
-        self.added_notes.extend(added.nids.into_iter().zip(decks));
+        self.added_notes.extend(added.into_iter().flat_map(|some| some.nids).zip(decks));
         Ok(())
     }
 
