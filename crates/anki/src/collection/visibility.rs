@@ -7,7 +7,7 @@ use cardwright_core::policy::Access;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mirror::BriefCard;
-use super::{CardId, DeckId, Decks, NoteId, Session};
+use super::{CardId, Deck, DeckId, Decks, NoteId, Session};
 
 /// Ordered so that a note stands as the greatest of its cards does: it is hidden if any of them
 /// is, and in the trash only if all of them are.
@@ -43,6 +43,8 @@ pub struct Visibility {
     /// The notes that have a hidden or trashed card, and the cards that decide how they stand.
     affected_notes: FxHashMap<NoteId, Standing>,
     deciding_cards: FxHashSet<CardId>,
+    /// Every card that is not shown lies in one of these.
+    withholding_decks: FxHashSet<DeckId>,
     /// Whether a visible note has a card in the trash, which a search must then not match.
     pub(super) has_partly_trashed: bool,
 }
@@ -67,7 +69,11 @@ impl Visibility {
             }
         }
         let has_partly_trashed = notes.values().any(|note| *note == Standing::Live);
-        Self { decks, affected_notes: notes, deciding_cards, has_partly_trashed }
+        let is_withheld = |card: &&BriefCard| {
+            standing(card) != Standing::Live || notes.get(&card.note_id) == Some(&Standing::Hidden)
+        };
+        let withholding_decks = cards.iter().filter(is_withheld).map(|card| card.deck).collect();
+        Self { decks, affected_notes: notes, deciding_cards, withholding_decks, has_partly_trashed }
     }
 
     /// Whether it is still right after a card was added, changed or removed. That is so when the
@@ -95,9 +101,15 @@ impl Visibility {
     }
 
     pub fn shows_card(&self, card: &BriefCard) -> bool {
-        self.shows_note(card.note_id)
-            && (!self.has_partly_trashed
-                || self.decks.standing(card.deck, card.home) == Standing::Live)
+        !self.withholding_decks.contains(&card.deck)
+            || (self.decks.standing(card.deck, card.home) == Standing::Live
+                && self.shows_note(card.note_id))
+    }
+
+    /// Whether a card that is not shown may lie in this deck or under it.
+    pub fn withholds_under(&self, root: &Deck) -> bool {
+        let mut withholding = self.withholding_decks.iter().filter_map(|&id| self.decks.get(id));
+        withholding.any(|deck| root.contains(deck))
     }
 }
 

@@ -120,7 +120,7 @@ impl Queues {
         let next_learning_at = next_learning_at(session, &decks, chosen)?;
 
         let queues = match chosen {
-            Some(deck) if !decks.hides_any() => {
+            Some(deck) if !has_hidden_cards(session, deck.id)? => {
                 vec![DeckQueue::read(session, deck.id, FIRST_READ)?]
             }
             _ => {
@@ -216,7 +216,7 @@ impl DeckQueue {
 
     fn read(session: &Session, deck: DeckId, most: usize) -> Result<Self> {
         // Hidden cards are in Anki's counts, so then the rest must be counted one by one.
-        let hides_any = session.decks()?.hides_any();
+        let hides_any = has_hidden_cards(session, deck)?;
         let most = if hides_any { WHOLE_QUEUE } else { most };
         let mut queued = scheduler::queued_cards(&session.lease, deck, most)?;
         let next_read = (queued.cards.len() == most).then_some(most * 4);
@@ -252,6 +252,14 @@ impl DeckQueue {
     }
 }
 
+fn has_hidden_cards(session: &Session, deck: DeckId) -> Result<bool> {
+    let decks = session.decks()?;
+    match decks.get(deck).filter(|_| decks.hides_any()) {
+        Some(deck) => Ok(session.visibility()?.withholds_under(deck)),
+        None => Ok(false),
+    }
+}
+
 fn top_level(decks: &Decks) -> Vec<&Deck> {
     let has_visible_parent = |deck: &Deck| {
         std::iter::successors(deck.parent, |&id| decks.get(id)?.parent)
@@ -271,7 +279,7 @@ fn queues_of(
     roots.sort_by_key(|deck| left[&deck.id].total() == left[&deck.id].new);
     let mut queues = Vec::new();
     for deck in roots {
-        if !decks.hides_any() {
+        if !has_hidden_cards(session, deck.id)? {
             queues.push(DeckQueue::unread(deck.id, left[&deck.id]));
             continue;
         }
