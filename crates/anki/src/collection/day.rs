@@ -27,7 +27,9 @@ impl Session<'_> {
             self.forget_day()?;
             today = ask()?;
         }
-        self.catch_up()?;
+        if self.stamp().unburied_on != Some(today.days_elapsed.into()) {
+            self.catch_up()?;
+        }
         Ok(*self.today.get_or_init(|| today))
     }
 

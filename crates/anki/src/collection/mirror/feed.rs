@@ -35,8 +35,10 @@ const WATCHED: [(Source, &str); 5] = [
 pub struct Stamp {
     /// Tells this feed from that of an earlier opening. Absent while there is no feed.
     pub opening: Option<String>,
-    /// Anki's own marks of change, and the day it last unburied cards, which leaves no such mark.
+    /// Anki's own marks of change.
     saved_state: String,
+    /// The day on which Anki last unburied cards, which leaves no such mark.
+    pub unburied_on: Option<i64>,
     pub total_changes: i64,
     pub scheduler_version: u8,
     /// 1 if the person has Anki ignore accents in every search.
@@ -61,7 +63,7 @@ impl Stamp {
         let reopened = self.opening.is_some() && earlier.opening.is_some();
         let quiet =
             if reopened { self.feed_end == 0 } else { self.total_changes == earlier.total_changes };
-        quiet && self.saved_state == earlier.saved_state
+        quiet && self.saved_state == earlier.saved_state && self.unburied_on == earlier.unburied_on
     }
 }
 

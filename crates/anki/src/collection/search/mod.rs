@@ -15,7 +15,7 @@ use serde_json::json;
 pub use tags::TagTable;
 pub use terms::exact_term;
 
-use self::terms::Shape;
+use self::terms::{Shape, Term};
 use super::mirror::CardTable;
 use super::{CardId, NoteId, Readable, Session};
 
@@ -70,11 +70,14 @@ impl Session<'_> {
 
     fn prepare_search(&self, query: &str) -> Result<Shape> {
         self.policy.check_read()?;
-        // Searches by state or date have a colon, and need yesterday's cards unburied.
-        if query.contains(':') {
+        let shape = terms::shape(query)?;
+        // Searches by state or date need yesterday's cards unburied.
+        let is_timeless =
+            |term: &Term| matches!(term.key.as_deref(), None | Some("deck" | "tag" | "nid"));
+        if !(shape.requires_all && shape.required.iter().all(is_timeless)) {
             self.today()?;
         }
-        terms::shape(query)
+        Ok(shape)
     }
 
     fn notes_of(&self, ids: &[CardId]) -> Result<Vec<NoteId>> {
