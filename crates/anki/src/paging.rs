@@ -7,7 +7,6 @@ use cardwright_server::Reply;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use serde_json::value::RawValue;
 
 /// By `weight`, which keeps a page under 25,000 tokens in any script.
 pub const PAGE_BYTES: usize = 60_000;
@@ -69,7 +68,7 @@ fn running_weights(text: &str) -> impl Iterator<Item = usize> {
 pub fn fitting(
     items: impl Iterator<Item = impl Serialize>,
     room: usize,
-) -> Result<(Box<RawValue>, usize)> {
+) -> Result<(String, usize)> {
     let (mut list, mut ends) = (vec![b'['], Vec::new());
     for item in items {
         list.extend((!ends.is_empty()).then_some(b','));
@@ -83,13 +82,13 @@ pub fn fitting(
     let kept = bytes_within(&list, room);
     let count = ends.partition_point(|&end| end <= kept).max(1).min(ends.len());
     list.truncate(ends[..count].last().copied().unwrap_or(1));
-    Ok((RawValue::from_string(list + "]")?, count))
+    Ok((list + "]", count))
 }
 
 /// A list, followed by a second block that says how to go on if it does not fit.
 pub fn page(items: &[impl Serialize], offset: usize) -> Result<Reply> {
     let (list, count) = fitting(items.iter().skip(offset), PAGE_BYTES)?;
-    let reply = Reply::json(&list)?;
+    let reply = Reply::written(list);
     match offset.saturating_add(count) {
         next if next < items.len() => reply.and_json(
             &json!({"total": items.len(), "more": format!("Call again with offset {next}")}),

@@ -76,7 +76,7 @@ fn read_deck(session: &Session, escaped: &str) -> Result<String> {
     let ids = session.search_notes(&exact_term("deck", &deck.name))?;
     let notes = session.notes(&ids[..ids.len().min(NOTES_PER_DECK)])?;
     let page = Page::of(session, &notes, &Shape::default(), PAGE_BYTES)?;
-    let notes: serde_json::Value = serde_json::from_str(page.json.get())?;
+    let notes: serde_json::Value = serde_json::from_str(&page.json)?;
     Ok(json!({"deck_name": deck.name, "note_count": ids.len(), "notes": notes}).to_string())
 }
 

@@ -21,7 +21,7 @@ pub fn fold(name: &str) -> String {
 
 /// The Unicode form in which Anki stores text.
 pub fn composed(text: &str) -> String {
-    text.nfc().collect()
+    if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
 }
 
 /// The candidates most like `wanted`, best first.

@@ -15,7 +15,12 @@ pub struct Reply {
 
 impl Reply {
     pub fn json(value: &(impl Serialize + ?Sized)) -> Result<Self> {
-        Self { blocks: vec![], structured: None }.and_json(value)
+        Ok(Self::written(serde_json::to_string(value)?))
+    }
+
+    /// For JSON that is already written.
+    pub fn written(json: String) -> Self {
+        Self { blocks: vec![ContentBlock::text(json)], structured: None }
     }
 
     pub fn and_json(mut self, value: &(impl Serialize + ?Sized)) -> Result<Self> {

@@ -2,10 +2,13 @@
 
 use cardwright_core::Result;
 use cardwright_core::system::now_millis;
+use rayon::prelude::*;
 
 use crate::collection::mirror::{BriefCard, CardTable};
 use crate::collection::{Deck, Decks, Session, card_type, queue};
 
+/// For fewer, waking a thread costs more than it saves.
+const CARDS_PER_THREAD: usize = 16_384;
 const MATURE_DAYS: i32 = 21;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -55,6 +58,40 @@ impl Counts {
     }
 }
 
+/// In the order of `Decks::all`, without sub-decks.
+struct Tally {
+    own: Vec<Counts>,
+    borrowed: Vec<Counts>,
+    /// In a damaged collection.
+    homeless: Counts,
+}
+
+impl Tally {
+    fn blank(decks: &Decks) -> Self {
+        let own = vec![Counts::default(); decks.all().len()];
+        Self { borrowed: own.clone(), own, homeless: Counts::default() }
+    }
+
+    fn add(&mut self, decks: &Decks, card: &BriefCard, counts: Counts) {
+        decks
+            .index_of(card.home)
+            .map_or(&mut self.homeless, |index| &mut self.own[index])
+            .add(counts);
+        if card.deck != card.home
+            && let Some(index) = decks.index_of(card.deck)
+        {
+            self.borrowed[index].add(counts);
+        }
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        let sums = self.own.iter_mut().chain(&mut self.borrowed);
+        sums.zip(other.own.iter().chain(&other.borrowed)).for_each(|(sum, more)| sum.add(*more));
+        self.homeless.add(other.homeless);
+        self
+    }
+}
+
 pub struct DeckCounts<'a> {
     decks: &'a Decks,
     each: Vec<Counts>,
@@ -67,18 +104,15 @@ impl<'a> DeckCounts<'a> {
         let (today, now) = (session.today()?.days_elapsed, now_millis() / 1000);
         let (cards, visibility) = (session.mirrored::<CardTable>()?, session.visibility()?);
 
-        let mut each = vec![Counts::default(); decks.all().len()];
-        let mut borrowed = each.clone();
-        let mut total = Counts::default();
-        for card in visibility.among(&cards) {
-            let counts = Counts::of(card, today, now);
-            decks.index_of(card.home).map_or(&mut total, |index| &mut each[index]).add(counts);
-            if card.deck != card.home
-                && let Some(index) = decks.index_of(card.deck)
-            {
-                borrowed[index].add(counts);
+        let parts = cards.par_chunks(CARDS_PER_THREAD).map(|cards| {
+            let mut tally = Tally::blank(decks);
+            for card in visibility.among(cards) {
+                tally.add(decks, card, Counts::of(card, today, now));
             }
-        }
+            tally
+        });
+        let Tally { own: mut each, borrowed, homeless: mut total } =
+            parts.reduce_with(Tally::merge).unwrap_or_else(|| Tally::blank(decks));
         for (index, deck) in decks.all().iter().enumerate().rev() {
             let counts = each[index];
             decks.parent_index(deck).map_or(&mut total, |parent| &mut each[parent]).add(counts);

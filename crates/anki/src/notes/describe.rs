@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use cardwright_core::names::fold;
 use cardwright_core::{Result, text};
 use serde::ser::{Serialize, SerializeMap, Serializer};
-use serde_json::value::RawValue;
+
 use serde_json::{Map, Value};
 
 use crate::collection::{Note, NoteId, NoteType, Session};
@@ -108,7 +108,7 @@ pub fn brief(session: &Session, note: &Note) -> Result<Value> {
 
 /// A list of notes that fits in a result. Fields are cut harder before any note is left out.
 pub struct Page {
-    pub json: Box<RawValue>,
+    pub json: String,
     pub count: usize,
 }
 

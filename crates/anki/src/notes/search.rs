@@ -81,7 +81,7 @@ fn search_notes(session: &Session, input: Search) -> Result<Reply> {
     if page.count < notes.len() {
         summary["next_offset"] = json!(input.offset + page.count);
     }
-    Reply::json(&page.json)?.and_json(&summary)
+    Reply::written(page.json).and_json(&summary)
 }
 
 fn known_fields(session: &Session, wanted: Option<Vec<String>>) -> Result<Option<Vec<String>>> {
