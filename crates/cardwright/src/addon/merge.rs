@@ -87,10 +87,15 @@ fn merge_text(base: &str, stored: &str, typed: &str) -> String {
     let sides = edits(&base, typed).into_iter().zip(edits(&base, stored));
     let mut merged = String::new();
     for ((person, assistant), token) in sides.zip(base.into_iter().chain([""])) {
-        // The person's text comes first, so that what they type next stays beside it.
-        append(&mut merged, &person.inserted_before);
-        if assistant.inserted_before != person.inserted_before {
-            append(&mut merged, &assistant.inserted_before);
+        // The person's text comes first, so that what they type next stays beside it, unless it
+        // takes the place of a word before which the assistant has put something.
+        let (first, second) = match person.removed && !assistant.removed {
+            true => (&assistant.inserted_before, &person.inserted_before),
+            false => (&person.inserted_before, &assistant.inserted_before),
+        };
+        append(&mut merged, first);
+        if second != first {
+            append(&mut merged, second);
         }
         if !(person.removed || assistant.removed) {
             append(&mut merged, token);
@@ -145,6 +150,11 @@ mod tests {
         ] {
             assert_eq!(merge_text(base, stored, typed), merged);
         }
+    }
+
+    #[test]
+    fn a_word_that_is_being_typed_stays_after_what_was_put_before_it() {
+        assert_eq!(merge_text("colo", "the colo", "colour"), "the colour");
     }
 
     fn content(fields: [&str; 2], tags: &str) -> Content {
