@@ -23,7 +23,7 @@ from aqt import gui_hooks, mw
 from .bridge import Backend
 from .gate import Gate
 from .program import Program, ProgramError
-from .reload import NOT_NOW, STEP_DONE, Reload
+from .reload import NOT_NOW, STEP_DONE, Composition, Reload
 from .screen import open_editors
 
 # A note's `fields` and `tags`; None once it is deleted.
@@ -42,14 +42,17 @@ class Editors:
         # The copies that editors may hold, for each note that has moved on since one was made.
         self._stale: dict[int, list[Content]] = {}
         self._reloads: list[Reload] = []
+        self._composition = Composition()
         gate.amend_note_update, gate.watch_note_read = self._save, self._read
         gui_hooks.webview_did_receive_js_message.append(self._on_message)
         gui_hooks.editor_will_load_note.append(self._on_classic_load)
+        gui_hooks.focus_did_change.append(self._composition.follow_focus)
 
     def close(self) -> None:
         self._gate.amend_note_update = self._gate.watch_note_read = None
         gui_hooks.webview_did_receive_js_message.remove(self._on_message)
         gui_hooks.editor_will_load_note.remove(self._on_classic_load)
+        gui_hooks.focus_did_change.remove(self._composition.follow_focus)
 
     def are_reloading(self) -> bool:
         return any(reload.is_running for reload in self._reloads)
@@ -81,16 +84,19 @@ class Editors:
             return False
         known = [(reload.editor, reload.note_id) for reload in self._reloads]
         shown = [pair for pair in open_editors() if pair[1] in self._stale]
-        self._reloads += [Reload(*pair, self._gate) for pair in shown if pair not in known]
+        self._reloads += [self._reload(*pair) for pair in shown if pair not in known]
         # An editor saves what it has loaded, and that can make Anki reload the one being typed in.
         typed_in = {reload.note_id for reload in self._reloads if reload.awaits_pause()}
         for reload in self._reloads:
             reload.advance(may_start=reload.note_id not in typed_in)
         if not self._reloads:
             # The editor has moved on, but its last save may still be queued.
-            self._reloads = [Reload(None, note_id, self._gate) for note_id in list(self._stale)]
+            self._reloads = [self._reload(None, note_id) for note_id in list(self._stale)]
         self._forget_reloaded()
         return bool(self._stale)
+
+    def _reload(self, editor: Any, note_id: int) -> Reload:
+        return Reload(editor, note_id, self._gate, self._composition)
 
     def _save(self, request: bytes, write: Call) -> bytes:
         """Anki's saving of notes, on any thread."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from anki.errors import NotFoundError
 from aqt import mw
-from aqt.qt import QApplication, QEvent, QInputMethodEvent, QObject, sip
+from aqt.qt import QApplication, QEvent, QInputMethodEvent, QObject, QWidget, sip
 
 from .gate import Gate
 from .screen import open_editors
@@ -41,16 +41,32 @@ SHOW_FOCUSED_FIELD = f"""
 """
 
 
+class Composition(QObject):
+    """Whether an input method is amid a word in an editor. It may begin one before our write."""
+
+    is_under_way = False
+
+    def follow_focus(self, new: QWidget | None, old: QWidget | None) -> None:
+        self.is_under_way = False
+        if new and hasattr(new.parent(), "editor"):  # the input of an editor's web view
+            new.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if isinstance(event, QInputMethodEvent):
+            self.is_under_way = bool(event.preeditString())
+        return False
+
+
 class Reload(QObject):
     """Waits for a pause in the typing, then has one editor save and load its note afresh."""
 
-    def __init__(self, editor: Any, note_id: int, gate: Gate) -> None:
+    def __init__(self, editor: Any, note_id: int, gate: Gate, composition: Composition) -> None:
         super().__init__()
         self.editor = editor
         self.note_id = note_id
         self.is_running = self.is_done = False
         self._gate = gate
-        self._is_composing = False
+        self._composition = composition
         self._held: list[QEvent | None] = []
         self._next_step: Callable[[], None] | None = None
         self._input = editor.web.focusProxy() if self._is_shown() else None
@@ -65,8 +81,6 @@ class Reload(QObject):
             return True
         if event and event.type() in (*KEYS, QEvent.Type.MouseButtonPress) and not self.is_running:
             self._wait_until = time.monotonic() + TYPING_PAUSE
-            if isinstance(event, QInputMethodEvent):
-                self._is_composing = bool(event.preeditString())
         return False
 
     def awaits_pause(self) -> bool:
@@ -140,7 +154,7 @@ class Reload(QObject):
 
     def _is_amid_a_word(self) -> bool:
         """Reloading would end an input method's composition."""
-        return self._is_composing and self._is_shown() and self.editor.web.hasFocus()
+        return self._composition.is_under_way and self._is_shown() and self.editor.web.hasFocus()
 
     def _is_shown(self) -> bool:
         return (self.editor, self.note_id) in open_editors()

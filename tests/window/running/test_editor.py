@@ -183,6 +183,24 @@ def test_keys_pressed_during_the_reload_are_held_and_then_typed(window, client, 
     assert saved(window, note) == (f"{front} held", "by the assistant", [])
 
 
+def test_a_word_that_an_input_method_is_composing_is_not_cut_short(window, client, note):
+    """Xvfb has no input method, so these are the events that one would send."""
+    front = shown(window)[0]
+    send = f"QApplication.sendEvent({EDITOR}.web.focusProxy(), event)"
+    cursor = "QInputMethodEvent.Attribute(QInputMethodEvent.AttributeType.Cursor, 2, 0)"
+    window.run(f"event = QInputMethodEvent('にほ', [{cursor}]); {send}")
+    wait_for(lambda: shown(window)[0] == f"{front}にほ")
+    with no_pause_in_typing(window):
+        client.call("update_note", note_id=note, fields={"Front": f"ours {front}"})
+        window.until("len(editors._reloads)")
+    window.run("editors._reloads[0]._wait_until = 0; editors.catch_up()")
+    assert not window.run("editors.are_reloading()")
+    window.run(f"event = QInputMethodEvent(); event.setCommitString('日本'); {send}")
+    await_reload(window)
+    # With such events Anki keeps the first character of the draft, even without an assistant.
+    assert saved(window, note)[0].replace("に", "") == f"ours {front}日本"
+
+
 def test_typing_goes_on_while_a_long_call_holds_up_the_editors_saves(window, note):
     front = shown(window)[0]
     with channel_to(window.collection) as channel:
