@@ -56,6 +56,16 @@ def test_permissions_apply_as_soon_as_they_are_saved(window, client, create):
     assert rules["protected_tags"] == ["keep", "shared::deck"]
 
 
+def test_config_in_the_list_of_add_ons_opens_the_dialog(window):
+    window.run("""
+        addons = aqt.dialogs.open("AddonsDialog", mw.addonManager)
+        row = [it.dir_name for it in addons.addons].index("cardwright")
+        addons.form.addonList.setCurrentRow(row)
+        addons.form.config.click()
+    """)
+    window.until("aqt.dialogs._dialogs['Cardwright'][1].permissions_tab.isEnabled()")
+
+
 def test_settings_that_cannot_be_read_are_not_overwritten(window):
     file = window.collection.data_folder / "config.json"
     file.write_text('{"deck_denylist": ["Diary"],}')

@@ -20,6 +20,27 @@ def test_the_deck_list_and_undo_menu_show_a_write_and_anki_can_undo_it(window, c
     wait_for(lambda: client.call("search_notes", query="fresh") == [])
 
 
+def test_a_burst_of_writes_is_drawn_once(window, create):
+    window.run("import cardwright; module = cardwright.refresh")
+    window.until("not cardwright.lifecycle.window._refresher._timer.isActive()")
+    window.run("""
+        def count_redraws(changes, cause):
+            redraws.append(changes)
+
+        redraws, times = [], (module.QUIET, module.LONGEST_DELAY)
+        module.QUIET = module.LONGEST_DELAY = 600  # a burst, however slow the machine is
+        aqt.gui_hooks.operation_did_execute.append(count_redraws)
+    """)
+    try:
+        for number in range(5):
+            create(f"burst {number}", deck=f"Burst {number}")
+    finally:
+        window.run("module.QUIET, module.LONGEST_DELAY = times")
+    wait_for(lambda: all(f"Burst {number}" in window.text() for number in range(5)))
+    window.run("aqt.gui_hooks.operation_did_execute.remove(count_redraws)")
+    assert window.run("len(redraws)") == 1
+
+
 def test_a_redraw_waits_while_anki_is_busy(window, create):
     window.run("mw.progress.start()")
     try:

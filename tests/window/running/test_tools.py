@@ -1,5 +1,7 @@
 """`show_in_anki`, `get_anki_view` and `sync` with Anki open."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from support.program import wait_for
 from support.sync_server import PASSWORD, USER
 from support.window import BROWSER, MARKS
@@ -76,7 +78,24 @@ def test_sync_reports_each_outcome_and_asks_nothing(window, client, sync_server,
     (phone.media_folder / "phone.png").write_bytes(b"taken there")
     sync_server.sync(phone)
 
-    assert client.call("sync") == {"status": "done", "media": "done"}
+    window.run("""
+        import threading
+        seen = threading.Event()
+
+        def sync_once_seen(*arguments, usual=mw.col.sync_collection):
+            seen.wait()
+            return usual(*arguments)
+
+        mw.col.sync_collection = sync_once_seen
+    """)
+    window.focus("mw")  # Anki shows progress only while it has the focus
+    with ThreadPoolExecutor(1) as pool:
+        outcome = pool.submit(client.call, "sync")
+        try:
+            window.until("mw.progress._win and mw.progress._win.isVisible()")
+        finally:
+            window.run("seen.set(); del mw.col.sync_collection")
+    assert outcome.result() == {"status": "done", "media": "done"}
     assert (window.collection.media_folder / "phone.png").exists()
     assert len(client.call("search_notes", query="phone")) == 1
     wait_for(lambda: "Phone deck" in window.text())
