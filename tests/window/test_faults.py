@@ -99,7 +99,7 @@ def test_eight_clients_a_review_and_syncs_lose_and_double_nothing(
 
     def work(window, number, client):
         for turn in range(TURNS):
-            window.until("len(rated) > turn", turn=2 * turn)
+            await_ratings(window, 2 * turn + 1)
             # Every client sends the same batch, which must be added once.
             client.call("create_notes", notes=batch(turn))
             client.call("add_tags", note_ids=[shared], tags=[f"t{number}-{turn}"])
@@ -149,6 +149,16 @@ def test_eight_clients_a_review_and_syncs_lose_and_double_nothing(
             assert col.db.scalar("select sum(reps) from cards") == len(rated)
         device.check_database()
     window.collection.stop_bridge()
+
+
+def await_ratings(window, count):
+    try:
+        window.until("len(rated) >= count", count=count)
+    except AssertionError as error:
+        state = "[mw.state, mw.reviewer.state, mw.progress.busy(), QApplication.activeWindow()]"
+        raise AssertionError(
+            f"the review stopped: {window.run(state)} {window.notices()}"
+        ) from error
 
 
 def hold_until_thrown_out(window):
