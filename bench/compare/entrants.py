@@ -27,7 +27,8 @@ PEER_FOLDERS = {
     "ankimcp-node": "the built package of ankimcp/anki-mcp-server; needs --anki-connect and node",
     "anki-connect": "the add-on AnkiConnect",
 }
-# Seconds after which Cardwright's add-on has begun to redraw Anki's window.
+# Seconds after which Cardwright's add-on has begun to redraw Anki's window. Every server rests as
+# long, since a processor that has idled answers more slowly.
 REDRAW_DELAY = 0.14
 
 
@@ -36,11 +37,10 @@ class Entrant:
     contender: Contender
     collection: Path
     pids: Sequence[int] = ()
-    pause: float = 0.0
 
     def settle(self) -> None:
-        """No contender's turn may overlap what the one before does after answering."""
-        time.sleep(self.pause)
+        """No timed call may overlap what a contender does after answering."""
+        time.sleep(REDRAW_DELAY if self.pids else 0)
         machine.settle(self.pids)
 
 
@@ -60,7 +60,7 @@ class Field:
         assert stage.window_port and stage.window_pid
         contender = adapters.Cardwright(self.stack.enter_context(Http(stage.window_port)), scope)
         pids = [stage.window_pid]
-        self.entrants[name] = Entrant(contender, stage.collection.path, pids, REDRAW_DELAY)
+        self.entrants[name] = Entrant(contender, stage.collection.path, pids)
 
     def add_peer(self, name: str, folders: Mapping[str, Path]) -> None:
         """Only the address differs from a peer's own defaults."""

@@ -47,8 +47,8 @@ class Race:
         entrant, series = self.entrants[name], self.results[row][name]
         contender = entrant.contender
         contender.plant(question.deck, question.probe)
-        entrant.settle()
         if series.wants_more(rounds, math.inf if name in OURS else BUDGET):
+            entrant.settle()
             with _judged(name, series):
                 contender.meter.take()
                 check = row.work(Turn(contender, question, self.library))
