@@ -20,7 +20,7 @@ from support.window import MARKS, open_window
 
 pytestmark = MARKS
 
-WRITES, KILLS, BATCH = 200, 5, 20
+WRITES, KILLS, BATCH = 200, 10, 20
 CLIENTS, TURNS = 8, 5
 
 
