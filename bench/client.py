@@ -7,6 +7,7 @@ outside it.
 import json
 import select
 import subprocess
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -16,6 +17,8 @@ from .meter import Meter
 from .wire import Connection, events
 
 REVISION = "2025-11-25"
+# Seconds. A server may close a connection that has idled for longer just as we send on it.
+LONGEST_IDLE = 2.0
 Command = Sequence[str | Path]
 
 
@@ -129,7 +132,7 @@ class Stdio(Client):
 
 
 class Posting(Client):
-    """Keeps its connection for as long as the server does."""
+    """Keeps its connection from one call to the next, if the server does."""
 
     def __init__(self, port: int) -> None:
         super().__init__()
@@ -138,7 +141,10 @@ class Posting(Client):
 
     def _drop_if_closed(self) -> None:
         kept = self.kept
-        if kept and (not kept.is_reusable or select.select([kept.socket], [], [], 0)[0]):
+        is_stale = time.perf_counter() > self.meter.last_end + LONGEST_IDLE
+        if kept and (
+            is_stale or not kept.is_reusable or select.select([kept.socket], [], [], 0)[0]
+        ):
             kept.close()
             self.kept = None
 
