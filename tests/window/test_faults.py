@@ -94,6 +94,8 @@ def test_eight_clients_a_review_and_syncs_lose_and_double_nothing(
 
     def study(window):
         while not finished.is_set():
+            # With no window manager, Qt can miss that the focus came back from a dialog.
+            window.run("QApplication.activeWindow() or QApplication.setActiveWindow(mw)")
             # The space bar shows the answer, and then rates it Good. Dialogs take the focus away.
             window.xdotool("windowfocus", window_id, "key", "--delay", "50", "space", "space")
 
@@ -116,7 +118,10 @@ def test_eight_clients_a_review_and_syncs_lose_and_double_nothing(
             """
             mw.pm.set_custom_sync_url(url), mw.pm.set_sync_key(key)
             rated = []
-            aqt.gui_hooks.reviewer_did_answer_card.append(lambda _, it, __: rated.append(it.id))
+            # The later hook is given the next card if a sync's redraw comes in between.
+            aqt.gui_hooks.reviewer_will_answer_card.append(
+                lambda rating, _, card: rated.append(card.id) or rating
+            )
             """,
             url=sync_server.url,
             key=key,
