@@ -4,8 +4,10 @@ import os
 import platform
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 from anki import buildinfo
 
 # In seconds: a process is quiet when it uses under a fifth of a processor over one glance.
@@ -36,10 +38,23 @@ def cpu_seconds(pid: int) -> float:
 
 
 def settle(pids: Iterable[int]) -> None:
-    """Waits until the processes have finished what they do after answering."""
+    """Waits until the processes have finished what they do after answering.
+
+    Their children count too: Anki's pages are drawn in processes of their own.
+    """
+    parents = [psutil.Process(pid) for pid in pids]
+    family = [it.pid for parent in parents for it in (parent, *parent.children(recursive=True))]
     give_up = time.monotonic() + LONGEST_WAIT
     while time.monotonic() < give_up:
-        before = sum(map(cpu_seconds, pids))
+        before = _cpu_seconds_of_living(family)
         time.sleep(GLANCE)
-        if sum(map(cpu_seconds, pids)) - before < GLANCE / 5:
+        if 0 <= _cpu_seconds_of_living(family) - before < GLANCE / 5:
             return
+
+
+def _cpu_seconds_of_living(pids: Iterable[int]) -> float:
+    total = 0.0
+    for pid in pids:
+        with suppress(OSError):
+            total += cpu_seconds(pid)
+    return total
