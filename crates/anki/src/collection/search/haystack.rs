@@ -1,4 +1,4 @@
-//! One text for each note, packed so that all of them can be scanned at memory speed.
+//! One text for each note, packed in bales that each have a sieve.
 
 use std::marker::PhantomData;
 
@@ -8,13 +8,15 @@ use memchr::memmem::Finder;
 use rayon::prelude::*;
 use serde::Deserialize;
 
+use super::sieve::{self, Positions, Sieve};
 use crate::collection::NoteId;
 use crate::collection::mirror::{Mirrored, Row, Source, changed_rows, scan_rows};
 
-/// An edit rebuilds one bale, so they are kept small.
-const NOTES_PER_BALE: usize = 256;
 /// Below this, waking a second thread costs more than it saves.
-const BYTES_PER_THREAD: usize = 2 * 1024 * 1024;
+const NOTES_PER_THREAD: usize = 10_000;
+
+/// More would rule out next to nothing more.
+const MOST_HASHES: usize = 16;
 
 /// Which of a note's columns a haystack holds.
 pub trait Column: Send + Sync + 'static {
@@ -67,7 +69,11 @@ pub fn caseless(text: &str) -> String {
 /// Whether `caseless` changes only ASCII letters, as every one of Anki's comparisons may.
 /// SQLite's also stops at a NUL.
 pub fn folds_as_ascii(text: &str) -> bool {
-    !text.contains('\0') && (text.is_ascii() || caseless(text).eq_ignore_ascii_case(text))
+    is_ascii_fold(text, &caseless(text))
+}
+
+fn is_ascii_fold(text: &str, folded: &str) -> bool {
+    !text.contains('\0') && folded.eq_ignore_ascii_case(text)
 }
 
 #[derive(PartialEq)]
@@ -91,12 +97,14 @@ struct Bale {
     /// Where each note's text ends.
     ends: Vec<usize>,
     text: String,
+    sieve: Sieve,
 }
 
 impl Bale {
     fn pack(notes: &[Folded<&str>]) -> Self {
         let text = String::with_capacity(notes.iter().map(|note| note.text.len()).sum());
-        let mut bale = Self { text, ..Self::default() };
+        let sieve = Sieve::of(notes.iter().map(|note| note.text));
+        let mut bale = Self { text, sieve, ..Self::default() };
         for note in notes {
             bale.text += note.text;
             bale.ids.push(note.id);
@@ -115,16 +123,6 @@ impl Bale {
     fn by_id(&self, id: i64) -> Option<Folded<&str>> {
         self.ids.binary_search(&NoteId(id)).ok().map(|index| self.note(index))
     }
-
-    fn containing(&self, needle: &Finder) -> impl Iterator<Item = Folded<&str>> {
-        let mut from = 0;
-        std::iter::from_fn(move || {
-            let offset = needle.find(&self.text.as_bytes()[from..])?;
-            let index = self.ends.partition_point(|&end| end <= from + offset);
-            from = self.ends[index];
-            Some(self.note(index))
-        })
-    }
 }
 
 /// Its bales are never empty, and are in the order of their ids.
@@ -139,27 +137,34 @@ impl<C> Haystack<C> {
         self.0.iter().flat_map(|bale| bale.ids.iter().copied())
     }
 
-    /// What `judge` makes of each note that has this caseless, non-empty needle, and perhaps of a
-    /// few more. It is given the caseless text, and whether that is faithful.
+    /// What `judge` makes of each note that has all these caseless pieces. It is given the caseless
+    /// text, and whether that is faithful.
     pub fn find<T: Send>(
         &self,
-        needle: &str,
-        judge: impl Fn(&str, bool) -> Option<T> + Sync,
+        pieces: &[&str],
+        judge: impl Fn(&str, bool) -> T + Sync,
     ) -> Vec<(NoteId, T)> {
-        let (finder, bales) = (Finder::new(needle), &self.0);
-        let judged = |note: Folded<&str>| Some((note.id, judge(note.text, note.is_faithful)?));
-        if bales.iter().map(|bale| bale.text.len()).sum::<usize>() < 2 * BYTES_PER_THREAD {
-            return bales.iter().flat_map(|it| it.containing(&finder)).filter_map(judged).collect();
+        let hashes = pieces.iter().flat_map(|piece| sieve::hashes(piece));
+        let hashes = Vec::from_iter(hashes.take(MOST_HASHES));
+        let finders = Vec::from_iter(pieces.iter().map(Finder::new));
+        let passed = Vec::from_iter(self.0.iter().map(|bale| (bale, bale.sieve.pass(&hashes))));
+        let read = |&(bale, positions): &(&Bale, Positions)| {
+            let notes = positions.iter().map(|index| bale.note(index));
+            let found = notes
+                .filter(|note| finders.iter().all(|it| it.find(note.text.as_bytes()).is_some()));
+            Vec::from_iter(found.map(|note| (note.id, judge(note.text, note.is_faithful))))
+        };
+        match passed.iter().map(|(_, positions)| positions.count()).sum::<usize>() {
+            count if count < 2 * NOTES_PER_THREAD => passed.iter().flat_map(read).collect(),
+            _ => passed.par_iter().flat_map_iter(read).collect(),
         }
-        bales.par_iter().flat_map_iter(|it| it.containing(&finder)).filter_map(judged).collect()
     }
 }
 
 fn folded<C>(rows: Vec<Text<C>>) -> Vec<Folded<String>> {
-    let fold = |Text(id, text, _): Text<C>| Folded {
-        id,
-        text: caseless(&text),
-        is_faithful: folds_as_ascii(&text),
+    let fold = |Text(id, given, _): Text<C>| {
+        let text = caseless(&given);
+        Folded { id, is_faithful: is_ascii_fold(&given, &text), text }
     };
     rows.into_iter().map(fold).collect()
 }
@@ -167,7 +172,7 @@ fn folded<C>(rows: Vec<Text<C>>) -> Vec<Folded<String>> {
 fn pack_all<'a>(notes: impl Iterator<Item = Folded<&'a str>>) -> Vec<Bale> {
     let mut notes: Vec<_> = notes.collect();
     notes.sort_by_key(|note| note.id);
-    notes.chunks(NOTES_PER_BALE).map(Bale::pack).collect()
+    notes.chunks(sieve::MOST_TEXTS).map(Bale::pack).collect()
 }
 
 impl<C: Column> Mirrored for Haystack<C> {

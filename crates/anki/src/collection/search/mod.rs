@@ -5,6 +5,7 @@ mod explain;
 mod haystack;
 mod narrow;
 mod needles;
+mod sieve;
 mod tags;
 mod terms;
 

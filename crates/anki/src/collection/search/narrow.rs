@@ -68,14 +68,16 @@ impl Session<'_> {
         needles: &[Needle],
         is_in: fn(&Needle, &str) -> bool,
     ) -> Result<Option<Candidates>> {
-        let pieces = || needles.iter().flat_map(|needle| &needle.pieces);
-        let Some(longest) = pieces().max_by_key(|piece| piece.len()) else { return Ok(None) };
+        let pieces = Vec::from_iter(needles.iter().flat_map(|it| &it.pieces).map(String::as_str));
+        if pieces.is_empty() {
+            return Ok(None);
+        }
         let haystack = self.mirrored::<Haystack<C>>()?;
-        let notes = haystack.find(longest, |text, is_faithful| {
-            if is_faithful && needles.iter().all(|needle| is_in(needle, text)) {
-                return Some(Match::Sure);
+        let notes = haystack.find(&pieces, |text, is_faithful| {
+            match is_faithful && needles.iter().all(|needle| is_in(needle, text)) {
+                true => Match::Sure,
+                false => Match::Doubtful,
             }
-            pieces().all(|piece| text.contains(piece)).then_some(Match::Doubtful)
         });
         Ok(Some(Candidates { notes, among: haystack.note_count() }))
     }
