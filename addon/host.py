@@ -1,4 +1,4 @@
-"""The bridge's host while Anki is open: leases run on Anki's worker, in turn with its own work."""
+"""The bridge's host while Anki is open: leases take turns with the tasks of Anki's worker."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from .program import Program
 from .refresh import Refresher
 from .scratch import Scratch
 from .threads import T, on_main
+from .worker import Worker
 
 # In seconds.
 RETRY_PAUSE = 0.02
@@ -32,9 +33,12 @@ class Window:
 
     has_window = True
 
-    def __init__(self, collection: Path, lock: BinaryIO, gate: Gate, program: Program) -> None:
+    def __init__(
+        self, collection: Path, lock: BinaryIO, gate: Gate, worker: Worker, program: Program
+    ) -> None:
         self.backend = bridge.Backend(gate.native)
         self._gate = gate
+        self._worker = worker
         self._turn = threading.Lock()
         self._idle = threading.Event()
         self._idle.set()
@@ -70,6 +74,11 @@ class Window:
 
     def lend(self, work: Callable[[int], None], create: bool) -> None:
         with self._turn:
+            with self._worker.standing_in() as is_at_rest:
+                if is_at_rest and self._refresher.is_resting:
+                    self._begin()
+                    if self._run(work):
+                        return
             while True:
                 if self._bridge.closed:
                     raise ConnectionError("the profile has closed")
@@ -84,6 +93,8 @@ class Window:
     def changed(self, changes: bytes) -> None:
         self._editors.after_write()
         self._refresher.add(changes)
+        if self._idle.is_set():
+            self._refresher.wake()
 
     def answer(self, kind: int, payload: bytes) -> bytes:
         if kind != bridge.ASK_HOST:
@@ -124,9 +135,12 @@ class Window:
             return None
         if mw.state == "review" and mw.progress.busy():
             return None  # the main thread is about to fetch a card, and would freeze for the lease
+        self._begin()
+        return mw.taskman.run_in_background(lambda: self._run(work))
+
+    def _begin(self) -> None:
         self._editors.before_lease()
         self._idle.clear()
-        return mw.taskman.run_in_background(lambda: self._run(work))
 
     def _run(self, work: Callable[[int], None]) -> bool:
         try:
@@ -138,3 +152,4 @@ class Window:
             self._gate.open()
             self._last_lease_ended = time.monotonic()
             self._idle.set()
+            self._refresher.wake()

@@ -22,6 +22,7 @@ from .pages import guard_pages
 from .patching import surround
 from .program import Program
 from .server import Server
+from .worker import Worker
 
 # Seconds; longer than a bridge on the wheel may take to quit.
 HANDOVER_TIMEOUT = 15.0
@@ -31,6 +32,7 @@ class Lifecycle:
     def __init__(self) -> None:
         self.program = Program()
         self.gate = Gate(mw.backend)
+        self.worker = Worker()
         self.window: Window | None = None
         self.server: Server | None = None
         surround(mw, "loadCollection", self._load)
@@ -45,7 +47,7 @@ class Lifecycle:
         collection = Path(mw.pm.collectionPath())
         with _never_in_ankis_way():
             if lock := _take_over(collection):
-                self.window = Window(collection, lock, self.gate, self.program)
+                self.window = Window(collection, lock, self.gate, self.worker, self.program)
         if not _old():
             self._release()
             return False

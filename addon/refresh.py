@@ -35,24 +35,31 @@ class Refresher:
         self._pending: OpChanges | None = None
         self._first_write = self._last_write = 0.0
         self.redrawn_at = 0.0  # in the future while a redraw has work on Anki's worker
+        self.is_resting = True  # with nothing left to show, and the timer stopped
         self._timer = QTimer(mw)
         self._timer.setInterval(TICK_MS)
         qconnect(self._timer.timeout, self.run_if_due)
 
     def add(self, encoded: bytes) -> None:
-        """Called on the worker."""
+        """Called on any thread, and followed by `wake`."""
         if not encoded:
             return
         with self._lock:
             self._last_write = time.monotonic()
             if self._pending is None:
                 self._pending, self._first_write = OpChanges(), self._last_write
-                mw.taskman.run_on_main(self._timer.start)
             if encoded == UNKNOWN_CHANGES:
                 for flag in OpChanges.DESCRIPTOR.fields:
                     setattr(self._pending, flag.name, True)
             else:
                 self._pending.MergeFromString(encoded)
+
+    def wake(self) -> None:
+        with self._lock:
+            if self._pending is None or not self.is_resting:
+                return
+            self.is_resting = False
+        mw.taskman.run_on_main(self._timer.start)
 
     def run_if_due(self) -> None:
         if not self._is_free():
@@ -69,8 +76,10 @@ class Refresher:
         # Redrawing runs whatever awaits the main thread, which may have begun the next lease.
         if self._is_free():
             is_behind = self._adding.catch_up() | self._editors.catch_up()
-            if not is_behind and self._pending is None:
-                self._timer.stop()
+            with self._lock:
+                if not is_behind and self._pending is None:
+                    self._timer.stop()
+                    self.is_resting = True
 
     def stop(self) -> None:
         self._timer.stop()

@@ -6,6 +6,7 @@ open, and `headless.py` while it is closed.
 
 Every message is a frame: a kind byte, a 32-bit length and a payload. A client says HELLO once,
 then brackets each piece of work with LEASE and RELEASE. Every frame but RELEASE gets one reply.
+Frames can be chained, to be answered in one write. A chain ends at its first failure.
 """
 
 from __future__ import annotations
@@ -28,13 +29,22 @@ from anki import _rsbridge, backend_pb2, buildinfo, collection_pb2
 from anki._backend_generated import RustBackendGenerated
 from google.protobuf.descriptor_pb2 import FileDescriptorSet  # type: ignore[import-untyped]
 
-PROTOCOL = 1
+PROTOCOL = 2
 HEADER = struct.Struct("<BI")
 HELLO, DESCRIBE, LEASE, ASK_HOST, LET_GO, QUIT = range(6)  # outside a lease
 RELEASE, CALL, SQL, BEGIN, COMMIT, ROLLBACK = range(6, 12)  # inside one
 ASIDE = 12  # beside one, on a second connection
+CHAINED = 128  # added to the kind of each frame of a chain but the last
 DONE, ANKI_ERROR, REFUSED = range(3)  # replies
+ALONE = b"alone"  # what BEGIN carries when Anki is to commit one call by itself
 UNKNOWN_CHANGES = b"?"  # what COMMIT carries when Anki could not say
+
+
+BOUNDARIES = {
+    BEGIN: b'{"kind": "begin"}',
+    COMMIT: b'{"kind": "commit"}',
+    ROLLBACK: b'{"kind": "rollback"}',
+}
 
 # Seconds for which one lease may keep the engine waiting on its client, in all.
 PATIENCE = 60.0
@@ -86,11 +96,9 @@ class Backend(RustBackendGenerated):
         finally:
             self.after_call(name)
 
-    def database(self, kind: str, **details: object) -> bytes:
-        return bytes(self.native.db_command(json.dumps({"kind": kind, **details}).encode()))
-
     def sql(self, sql: str) -> bytes:
-        return self.database("query", sql=sql, args=[], first_row_only=False)
+        query = {"kind": "query", "sql": sql, "args": [], "first_row_only": False}
+        return bytes(self.native.db_command(json.dumps(query).encode()))
 
 
 class Host(Protocol):
@@ -115,17 +123,24 @@ class Channel:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.socket = connection
         self.reader = connection.makefile("rb")
+        self._in_chain = False
+        self._unsent = b""
 
     def send(self, kind: int, payload: bytes = b"") -> None:
-        header = HEADER.pack(kind, len(payload))
-        for part in (header + payload,) if len(payload) < 65_536 else (header, payload):
-            self.socket.sendall(part)
+        self._unsent += HEADER.pack(kind, len(payload)) + payload
+        if self._in_chain and kind == DONE:
+            return
+        while self._in_chain:
+            self.receive()
+        self.socket.sendall(self._unsent)
+        self._unsent = b""
 
     def receive(self, limit: int = 2**32) -> tuple[int, bytes]:
         kind, length = HEADER.unpack(self._read(HEADER.size))
         if length > limit:
             raise ConnectionError("oversized frame")
-        return kind, self._read(length)
+        self._in_chain = kind >= CHAINED
+        return kind % CHAINED, self._read(length)
 
     def _read(self, length: int) -> bytes:
         data = self.reader.read(length)
@@ -161,7 +176,7 @@ class Lease:
     def __init__(self, host: Host, channel: Channel) -> None:
         self.host = host
         self.channel = channel
-        self.in_transaction = False
+        self.begun_with: bytes | None = None
 
     def run(self, lineage: int) -> None:
         patience = PATIENCE
@@ -180,10 +195,12 @@ class Lease:
                     self.channel.socket.settimeout(patience + 0.001)
                 self.channel.reply(self.step, kind, payload)
         finally:
-            if self.in_transaction:
-                self.host.backend.database("rollback")
+            if self.begun_with is not None:
+                self.host.backend.native.db_command(BOUNDARIES[ROLLBACK])
                 # Any statement but a select clears Anki's undo list, which is now stale.
                 self.host.backend.sql("values (0)")
+            if self.begun_with == ALONE:
+                self.host.changed(UNKNOWN_CHANGES)
 
     def step(self, kind: int, payload: bytes) -> bytes:
         backend = self.host.backend
@@ -191,12 +208,13 @@ class Lease:
             return backend.call(payload)
         if kind == SQL:
             return bytes(backend.native.db_command(payload))
-        if kind not in (BEGIN, COMMIT, ROLLBACK):
+        if kind not in BOUNDARIES:
             raise ConnectionError("unknown frame")
         if kind == BEGIN:
             self.host.will_write()
-        backend.database({BEGIN: "begin", COMMIT: "commit", ROLLBACK: "rollback"}[kind])
-        self.in_transaction = kind == BEGIN
+        if (kind, payload) != (BEGIN, ALONE):
+            backend.native.db_command(BOUNDARIES[kind])
+        self.begun_with = payload if kind == BEGIN else None
         if kind == COMMIT:
             self.host.changed(payload)
         return b""

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::Anki;
-use crate::changes::submit;
+use crate::changes::{reply, submit};
 use crate::collection::Session;
 use crate::collection::plan::{Plan, Record};
 
@@ -62,7 +62,10 @@ impl Declaration {
         &'static self,
         handler: fn(&Session, A) -> Result<Reply>,
     ) -> Tool<Anki> {
-        self.tool(move |anki, _, input| handler(&self.session(anki)?, input))
+        self.tool(move |anki, call, input| {
+            let session = self.session(anki)?;
+            call.answer_then(handler(&session, input)?, || ())
+        })
     }
 
     /// The handler only plans. The tool gains a `preview` argument.
@@ -77,7 +80,7 @@ impl Declaration {
             let session = self.session(anki)?;
             let mut plan = Plan::made_in(&session, || handler(&session, input))?;
             plan.waits |= preview == Some(true);
-            Reply::json(&submit(&session, call, self.name, plan)?)
+            reply(&session, call, &submit(&session, call, self.name, plan)?)
         })
     }
 

@@ -104,11 +104,15 @@ impl Sides {
 
     /// The back, without the front that it repeats.
     pub fn answer(&self) -> String {
-        let (question, answer) = (self.question(), self.read(&self.answer_html));
+        self.answer_to(&self.question())
+    }
+
+    pub fn answer_to(&self, question: &str) -> String {
+        let answer = self.read(&self.answer_html);
         let above_rule = above_answer_rule(&self.answer_html).map(|html| self.read(html));
         let repeated = match &above_rule {
             Some(above) if question.starts_with(above) => above,
-            _ => &question,
+            _ => question,
         };
         match answer.strip_prefix(repeated) {
             Some(rest) if rest.starts_with('\n') || above_rule.is_some() => {
@@ -116,12 +120,6 @@ impl Sides {
             }
             _ => answer,
         }
-    }
-
-    /// Whether the question cannot be answered from its text alone.
-    pub fn question_needs_media(&self) -> bool {
-        let question = self.question();
-        ["[image: ", "[media: ", "[sound:"].iter().any(|mark| question.contains(mark))
     }
 
     fn read(&self, html: &str) -> String {
@@ -169,6 +167,11 @@ impl Sides {
             TYPE_IN.replace_all(&self.question_html, "<div>[type the answer]</div>").into_owned();
         Ok(())
     }
+}
+
+/// Whether a question cannot be answered from its text alone.
+pub fn needs_media(question: &str) -> bool {
+    ["[image: ", "[media: ", "[sound:"].iter().any(|mark| question.contains(mark))
 }
 
 /// Image occlusion draws its masks by script, so where they lie is said in words.

@@ -13,9 +13,16 @@ const COMPARED_CHARS: usize = 200;
 /// The form in which two spellings of one name are equal, whatever their case or Unicode form.
 pub fn fold(name: &str) -> String {
     let name = name.trim();
-    if name.is_ascii() {
+    // Kana, hanzi and hangul have no case, and come back as they were from being decomposed.
+    let is_settled =
+        |c| matches!(c, '\0'..='\x7f' | 'ぁ'..='ゖ' | 'ァ'..='ヾ' | '一'..='鿿' | '가'..='힣');
+    if name.is_ascii() || name.chars().all(is_settled) {
         return name.to_ascii_lowercase();
     }
+    fold_slowly(name)
+}
+
+fn fold_slowly(name: &str) -> String {
     UniCase::unicode(name.nfd().collect::<String>()).to_folded_case().nfc().collect()
 }
 
@@ -96,6 +103,14 @@ mod tests {
         assert_eq!(fold(" Conjugacio\u{301}n "), fold("CONJUGACIÓN"));
         assert_eq!(fold("Straße"), fold("STRASSE"));
         assert_ne!(fold("cafe"), fold("café"));
+    }
+
+    #[test]
+    fn the_quick_way_to_fold_agrees_with_the_slow_one() {
+        for letter in '!'..='\u{ffff}' {
+            let name = format!("Aか{letter}가");
+            assert_eq!(fold(&name), fold_slowly(&name));
+        }
     }
 
     #[test]

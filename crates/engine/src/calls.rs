@@ -7,7 +7,7 @@ use prost::Message;
 use prost_reflect::{
     DescriptorPool, DynamicMessage, MessageDescriptor, MethodDescriptor, SerializeOptions,
 };
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, Deserializer};
 use serde_json::Value;
 
 use crate::Version;
@@ -41,7 +41,7 @@ impl Calls {
     }
 
     /// The payload of a call's frame.
-    pub fn encode(&self, name: &str, request: Value) -> Result<Vec<u8>> {
+    pub fn encode<'a>(&self, name: &str, request: impl Deserializer<'a>) -> Result<Vec<u8>> {
         let message =
             DynamicMessage::deserialize(self.method(name)?.input(), request).map_err(|error| {
                 Error::invalid(format!("Anki {} cannot take this {name}: {error}", self.version))

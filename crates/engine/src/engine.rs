@@ -1,6 +1,8 @@
 //! One collection, reached through whichever bridge holds it now.
 
 use std::path::Path;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
@@ -13,7 +15,7 @@ use crate::backup::Backups;
 use crate::connection::{self, Connection};
 use crate::location::Target;
 use crate::wire::{self, Kind};
-use crate::{Lease, Location, Source, Version, install, launch};
+use crate::{Lease, Location, Select, Source, Version, install, launch};
 
 /// Longer than any one client may keep the bridge waiting.
 const LEASE_TIMEOUT: Duration = Duration::from_secs(180);
@@ -26,6 +28,8 @@ pub struct Engine {
     target: Mutex<Option<Target>>,
     /// Locked for the length of a lease.
     connection: Mutex<Option<Connection>>,
+    /// How many threads are waiting for that lock.
+    pub(crate) waiting: AtomicUsize,
     pub(crate) holder: Mutex<Option<ThreadId>>,
     /// Absent for a collection that we made ourselves.
     pub(crate) backups: Option<Backups>,
@@ -43,6 +47,7 @@ impl Engine {
             source,
             target: Mutex::default(),
             connection: Mutex::default(),
+            waiting: AtomicUsize::default(),
             holder: Mutex::default(),
             backups: Some(Backups::default()),
         }
@@ -60,7 +65,7 @@ impl Engine {
             backups: None,
             ..Self::new(Source::LastUsed)
         };
-        engine.take_lease(b"create")?;
+        engine.take_lease(b"create", || Ok(None))?;
         Ok(engine)
     }
 
@@ -88,12 +93,18 @@ impl Engine {
 
     /// Waits for an exclusive turn on the collection, which ends when the lease is dropped.
     pub fn lease(&self) -> Result<Lease<'_>> {
+        self.lease_expecting(|| Ok(None))
+    }
+
+    /// Saves a round trip if the lease's first query is the one that `first` gives. That is called
+    /// while no other thread holds a lease.
+    pub fn lease_expecting(&self, first: impl Fn() -> Result<Option<Select>>) -> Result<Lease<'_>> {
         if let Source::MadeOnNeed(path, make) = &self.source
             && !path.exists()
         {
             make(path)?;
         }
-        self.take_lease(b"")
+        self.take_lease(b"", first)
     }
 
     /// Puts a request to Anki's window; `None` while Anki is closed. The window may need the
@@ -139,9 +150,16 @@ impl Engine {
     }
 
     /// A bridge may leave at any moment between leases, so losing one here only means trying again.
-    fn take_lease(&self, mode: &[u8]) -> Result<Lease<'_>> {
+    fn take_lease(
+        &self,
+        mode: &[u8],
+        first: impl Fn() -> Result<Option<Select>>,
+    ) -> Result<Lease<'_>> {
         self.refuse_nesting()?;
+        self.waiting.fetch_add(1, Relaxed);
         let mut slot = lock(&self.connection);
+        self.waiting.fetch_sub(1, Relaxed);
+        let first = first()?;
         for _ in 0..MOST_LAUNCHES {
             let target = self.target()?;
             let usable = slot.take().filter(|found| found.location == target.location);
@@ -155,12 +173,18 @@ impl Engine {
                     connect(&target)?
                 }
             };
-            match connection.wire.ask_within((Kind::Lease, mode), LEASE_TIMEOUT) {
-                Ok(reply) => {
-                    let granted = reply.into_result().map(|lineage| lineage.try_into());
+            let mut frames = vec![(Kind::Lease, mode)];
+            frames.extend(first.as_ref().map(Select::frame));
+            match connection.wire.within(LEASE_TIMEOUT, |wire| wire.ask_chain(&frames)) {
+                Ok(mut replies) => {
+                    let granted = replies.next().into_result().map(|lineage| lineage.try_into());
                     let lease = granted.map(|bytes| u64::from_le_bytes(bytes.unwrap_or_default()));
                     return match lease {
-                        Ok(lineage) => Ok(Lease::new(self, slot, connection, lineage)),
+                        Ok(lineage) => {
+                            let lease = Lease::new(self, slot, connection, lineage);
+                            lease.answered_ahead.set(first.map(|select| (select, replies.next())));
+                            Ok(lease)
+                        }
                         Err(error) => {
                             *slot = Some(connection);
                             Err(error)

@@ -1,17 +1,20 @@
 //! An exclusive turn on the collection.
 
 use std::cell::{Cell, RefCell};
+use std::io;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, MutexGuard};
 
 use cardwright_core::{Error, ErrorKind, Result};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+
+use serde::de::{DeserializeOwned, Deserializer};
 use serde_json::Value;
 
 use crate::calls::Calls;
 use crate::connection::Connection;
 use crate::engine::lock;
-use crate::wire::{Frame, Kind, Reply};
+use crate::sql::{Select, read_rows, statement};
+use crate::wire::{Frame, Kind, Replies, Reply, Wire};
 use crate::{Engine, Location, Version};
 
 /// Replies are read only once all is sent, so that much must fit in a socket's buffer.
@@ -31,14 +34,10 @@ pub struct Lease<'a> {
     has_window: bool,
     lineage: u64,
     pub(crate) has_committed: Cell<bool>,
-}
-
-#[derive(Serialize)]
-#[serde(tag = "kind", rename = "query")]
-struct Query<'a> {
-    sql: &'a str,
-    args: &'a [Value],
-    first_row_only: bool,
+    /// Counts all that may have changed Anki's undo history.
+    pub(crate) calls_made: Cell<usize>,
+    /// A query that rode along with the last exchange, and its answer. The next one outdates it.
+    pub(crate) answered_ahead: Cell<Option<(Select, Reply)>>,
 }
 
 impl<'a> Lease<'a> {
@@ -62,6 +61,8 @@ impl<'a> Lease<'a> {
             has_window,
             lineage,
             has_committed: Cell::new(false),
+            calls_made: Cell::default(),
+            answered_ahead: Cell::default(),
         }
     }
 
@@ -84,6 +85,11 @@ impl<'a> Lease<'a> {
         self.lineage
     }
 
+    /// Whether another thread of this process wants its turn.
+    pub fn is_awaited(&self) -> bool {
+        self.engine.waiting.load(Relaxed) > 0
+    }
+
     pub fn supports(&self, call: &str) -> bool {
         self.calls.supports(call)
     }
@@ -100,13 +106,14 @@ impl<'a> Lease<'a> {
     }
 
     /// Makes a call that only reads once for each request, with few round trips.
-    pub fn call_each<T: DeserializeOwned>(
+    pub fn call_each<'r, T: DeserializeOwned>(
         &self,
         name: &str,
-        requests: impl IntoIterator<Item = Value>,
+        requests: impl IntoIterator<Item = impl Deserializer<'r>>,
     ) -> Result<Vec<T>> {
         let encoded = requests.into_iter().map(|request| self.calls.encode(name, request));
         let calls = encoded.collect::<Result<Vec<_>>>()?;
+        self.count_call();
         self.ask_each(Kind::Call, &calls, |reply| self.calls.decode(name, &reply))
     }
 
@@ -117,7 +124,14 @@ impl<'a> Lease<'a> {
 
     /// Runs a `select`. A row is a tuple, even of one column.
     pub fn query<Row: DeserializeOwned>(&self, sql: &str, args: &[Value]) -> Result<Vec<Row>> {
-        read_rows(self.ask((Kind::Sql, &select(sql, args)?))?)
+        self.select(&Select::new(sql, args)?)
+    }
+
+    pub fn select<Row: DeserializeOwned>(&self, select: &Select) -> Result<Vec<Row>> {
+        match self.answered_ahead.take() {
+            Some((asked, reply)) if asked == *select => read_rows(reply.into_result()?),
+            _ => read_rows(self.ask(select.frame())?),
+        }
     }
 
     /// Runs a `select` for each argument. One answer is read while Anki works on the next.
@@ -126,17 +140,23 @@ impl<'a> Lease<'a> {
         sql: &str,
         arguments: impl Iterator<Item = Value>,
     ) -> Result<Vec<Vec<Row>>> {
-        let queries = arguments.map(|argument| select(sql, &[argument]));
+        let queries = arguments.map(|argument| Ok(Select::new(sql, &[argument])?.0));
         self.ask_each(Kind::Sql, &queries.collect::<Result<Vec<_>>>()?, read_rows)
     }
 
     /// Runs any other statement. Anki then wipes its undo history and its study queue.
     pub fn execute(&self, sql: &str, args: &[Value]) -> Result<()> {
+        self.count_call();
         self.ask((Kind::Sql, &statement(sql, args)?)).map(drop)
     }
 
     pub(crate) fn call_raw(&self, name: &str, request: Value) -> Result<Vec<u8>> {
+        self.count_call();
         self.ask((Kind::Call, &self.calls.encode(name, request)?))
+    }
+
+    pub(crate) fn count_call(&self) {
+        self.calls_made.update(|count| count + 1);
     }
 
     fn ask_each<T>(
@@ -149,49 +169,34 @@ impl<'a> Lease<'a> {
         let mut answers = Vec::new();
         for some in payloads.chunks((BYTES_AT_ONCE / (longest + 1)).max(1)) {
             let frames = Vec::from_iter(some.iter().map(|payload| (kind, &payload[..])));
-            answers.extend(self.exchange_all(
-                &frames,
-                || (),
-                |reply| read(reply.into_result()?),
-            )?);
+            self.talk(|wire| {
+                wire.send(&frames)?;
+                // Each reply is read while the bridge works on the next.
+                for _ in some {
+                    answers.push(wire.receive()?.into_result().and_then(&read));
+                }
+                Ok(())
+            })?;
         }
         answers.into_iter().collect()
     }
 
     pub(crate) fn ask(&self, frame: Frame) -> Result<Vec<u8>> {
-        let [reply] = self.exchange([frame])?;
-        reply.into_result()
+        self.ask_chain(&[frame])?.next().into_result()
     }
 
-    /// Sends the frames in one round trip. Fails only if the bridge is lost.
-    pub(crate) fn exchange<const N: usize>(&self, frames: [Frame; N]) -> Result<[Reply; N]> {
-        self.exchange_while(frames, || ())
+    /// One round trip. Fails only if the bridge is lost.
+    pub(crate) fn ask_chain(&self, frames: &[Frame]) -> Result<Replies> {
+        self.talk(|wire| wire.ask_chain(frames))
     }
 
-    /// `meanwhile` runs while the bridge works, and must not use the lease.
-    pub(crate) fn exchange_while<const N: usize>(
-        &self,
-        frames: [Frame; N],
-        meanwhile: impl FnOnce(),
-    ) -> Result<[Reply; N]> {
-        let replies = self.exchange_all(&frames, meanwhile, |reply| reply)?;
-        replies.try_into().map_err(|_| Error::internal("A frame went unanswered."))
-    }
-
-    /// Each reply is `read` while the bridge works on the next.
-    fn exchange_all<T>(
-        &self,
-        frames: &[Frame],
-        meanwhile: impl FnOnce(),
-        read: impl Fn(Reply) -> T,
-    ) -> Result<Vec<T>> {
+    /// `exchange` must read every reply, and must not use the lease.
+    pub(crate) fn talk<T>(&self, exchange: impl FnOnce(&mut Wire) -> io::Result<T>) -> Result<T> {
+        self.answered_ahead.take();
         let mut slot = self.connection.borrow_mut();
         // Out of its slot meanwhile, as one with unread replies must never be used again.
         let replies = slot.take().and_then(|mut connection| {
-            connection.wire.send(frames).ok()?;
-            meanwhile();
-            let each = frames.iter().map(|_| connection.wire.receive().ok().map(&read));
-            let replies = each.collect::<Option<_>>()?;
+            let replies = exchange(&mut connection.wire).ok()?;
             *slot = Some(connection);
             Some(replies)
         });
@@ -204,22 +209,6 @@ impl<'a> Lease<'a> {
             Error::new(ErrorKind::Interrupted, "Anki's engine stopped during this call. Try again.")
         })
     }
-}
-
-fn statement(sql: &str, args: &[Value]) -> Result<Vec<u8>> {
-    Ok(serde_json::to_vec(&Query { sql, args, first_row_only: false })?)
-}
-
-fn select(sql: &str, args: &[Value]) -> Result<Vec<u8>> {
-    let verb = sql.trim_start().get(..6);
-    if !verb.is_some_and(|verb| verb.eq_ignore_ascii_case("select")) {
-        return Err(Error::internal(format!("Anki would wipe its undo history for: {sql}")));
-    }
-    statement(sql, args)
-}
-
-fn read_rows<Row: DeserializeOwned>(reply: Vec<u8>) -> Result<Vec<Row>> {
-    Ok(serde_json::from_str(str::from_utf8(&reply).map_err(Error::internal)?)?)
 }
 
 impl Drop for Lease<'_> {

@@ -1,23 +1,32 @@
 //! Writes that happen wholly or not at all, as one named step in Anki's Undo menu.
 
+use std::cell::Cell;
 use std::ops::Deref;
 
-use cardwright_core::{Error, Result};
+use cardwright_core::{Error, ErrorKind, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::Lease;
-use crate::wire::Kind;
+use crate::wire::{Kind, Reply};
+use crate::{Lease, Select};
 
 const MERGE: &str = "MergeUndoEntries";
 /// Any statement but a `select` does it.
 const WIPE_UNDO: &str = "values (0)";
 
+/// What `Begin` carries if Anki is to commit the one call that follows by itself.
+const ALONE: &[u8] = b"alone";
+/// An empty payload says that nothing changed, so "unknown" needs a value of its own.
+const UNKNOWN_CHANGES: &[u8] = b"?";
+
 pub struct Transaction<'a> {
     lease: &'a Lease<'a>,
     /// The call that folds all later undo steps into ours.
     merge: Vec<u8>,
+    /// What it last answered, and how many calls the lease had made by then.
+    merged: Cell<Option<(Reply, usize)>>,
+    expected: Cell<Option<Select>>,
     is_open: bool,
 }
 
@@ -34,14 +43,36 @@ impl Lease<'_> {
         undo_name: &str,
         work: impl FnOnce(&Transaction) -> Result<T>,
     ) -> Result<T> {
-        self.back_up_if_due()?;
-        self.ask((Kind::Begin, &[]))?;
-        let mut transaction = Transaction { lease: self, merge: Vec::new(), is_open: true };
-        let step: UndoStep = self.call("AddCustomUndoEntry", json!({"val": undo_name}))?;
-        transaction.merge = self.calls.encode(MERGE, json!({"val": step.val}))?;
+        let mut transaction = self.begin(undo_name, &[])?;
         let output = work(&transaction)?;
         transaction.commit()?;
         Ok(output)
+    }
+
+    /// Makes one call as Anki's own transaction, which is saved by the time that it answers.
+    /// Inside one of ours, SQLite would copy each changed page to a file for each changed row.
+    pub fn write_alone(&self, undo_name: &str, call: &str, request: Value) -> Result<()> {
+        let mut transaction = self.begin(undo_name, ALONE)?;
+        transaction.write::<()>(call, request).map_err(|error| match error.kind {
+            ErrorKind::Interrupted => stopped_while_saving(),
+            _ => error,
+        })?;
+        transaction.is_open = false;
+        self.has_committed.set(true);
+        transaction.commit()
+    }
+
+    fn begin(&self, undo_name: &str, mode: &[u8]) -> Result<Transaction<'_>> {
+        const NAME_STEP: &str = "AddCustomUndoEntry";
+        self.back_up_if_due()?;
+        let naming = self.calls.encode(NAME_STEP, json!({"val": undo_name}))?;
+        let mut replies = self.ask_chain(&[(Kind::Begin, mode), (Kind::Call, &naming)])?;
+        replies.next().into_result()?;
+        let (merge, merged, expected) = Default::default();
+        let mut transaction = Transaction { lease: self, merge, merged, expected, is_open: true };
+        let step: UndoStep = self.calls.decode(NAME_STEP, &replies.next().into_result()?)?;
+        transaction.merge = self.calls.encode(MERGE, json!({"val": step.val}))?;
+        Ok(transaction)
     }
 
     /// Runs `work` and then drops whatever it wrote, for calls that write as they read. Anki's
@@ -55,9 +86,12 @@ impl Lease<'_> {
 
     /// Takes back the last step, and leaves it in neither Undo nor Redo.
     pub fn undo_unnoticed(&self) -> Result<()> {
-        self.call::<()>("Undo", json!({}))?;
+        let undo = self.calls.encode("Undo", json!({}))?;
         // Any operation clears Redo, and one that changes nothing leaves no step.
-        self.call("UpdateNotes", json!({}))
+        let nothing = self.calls.encode("UpdateNotes", json!({}))?;
+        self.count_call();
+        let mut replies = self.ask_chain(&[(Kind::Call, &undo), (Kind::Call, &nothing)])?;
+        replies.next().into_result().and(replies.next().into_result()).map(drop)
     }
 }
 
@@ -76,33 +110,44 @@ impl Transaction<'_> {
         let mut calls = requests.into_iter().map(|request| self.calls.encode(name, request));
         let (mut next, mut answers) = (calls.next(), Vec::new());
         while let Some(call) = next.take().transpose()? {
-            // Anki keeps only 30 undo steps, so merging cannot wait for the end.
-            let frames = [(Kind::Call, &call[..]), (Kind::Call, &self.merge)];
-            let [reply, _merged] = self.exchange_while(frames, || next = calls.next())?;
-            answers.push(self.calls.decode(name, &reply.into_result()?)?);
+            self.count_call();
+            let mut replies = self.talk(|wire| {
+                // Anki keeps only 30 undo steps, so merging cannot wait for the end.
+                wire.send_chain(&[(Kind::Call, &call), (Kind::Call, &self.merge)])?;
+                next = calls.next();
+                wire.receive_chain(2)
+            })?;
+            answers.push(self.calls.decode(name, &replies.next().into_result()?)?);
+            self.merged.set(Some((replies.next(), self.calls_made.get())));
         }
         Ok(answers)
     }
 
+    /// Saves a round trip if this is the lease's first query after the commit.
+    pub fn expect_afterwards(&self, select: Select) {
+        self.expected.set(Some(select));
+    }
+
     fn commit(&mut self) -> Result<()> {
-        let [merged] = self.exchange([(Kind::Call, &self.merge)])?;
-        // An empty payload says that nothing changed, so "unknown" needs a value of its own.
-        let changes = merged.into_result().unwrap_or_else(|_| b"?".to_vec());
+        let merged = match self.merged.take() {
+            Some((reply, calls_made)) if calls_made == self.calls_made.get() => reply,
+            _ => self.ask_chain(&[(Kind::Call, &self.merge)])?.next(),
+        };
+        let changes = merged.into_result().unwrap_or_else(|_| UNKNOWN_CHANGES.to_vec());
         match &changes[..] {
             [] => self.withdraw_undo_step()?,
             // Something wiped our step, and undoing only the writes after it would be wrong.
-            b"?" => self.execute(WIPE_UNDO, &[])?,
+            UNKNOWN_CHANGES => self.execute(WIPE_UNDO, &[])?,
             _ => {}
         }
-        let [committed] = self.exchange([(Kind::Commit, &changes)]).map_err(|_| {
-            Error::unavailable(
-                "Anki's engine stopped while saving. The change was made wholly or not at all: \
-                 look before repeating it.",
-            )
-        })?;
-        committed.into_result()?;
+        let expected = self.expected.take();
+        let mut frames = vec![(Kind::Commit, &changes[..])];
+        frames.extend(expected.as_ref().map(Select::frame));
+        let mut replies = self.ask_chain(&frames).map_err(|_| stopped_while_saving())?;
+        replies.next().into_result()?;
         self.is_open = false;
         self.has_committed.set(true);
+        self.answered_ahead.set(expected.map(|select| (select, replies.next())));
         Ok(())
     }
 
@@ -111,6 +156,13 @@ impl Transaction<'_> {
         self.ask((Kind::Call, &self.merge))?;
         self.undo_unnoticed()
     }
+}
+
+fn stopped_while_saving() -> Error {
+    Error::unavailable(
+        "Anki's engine stopped while saving. The change was made wholly or not at all: \
+         look before repeating it.",
+    )
 }
 
 impl Drop for Transaction<'_> {

@@ -1,10 +1,12 @@
 //! The frames that `bridge.py` speaks: a kind byte, a 32-bit length and a payload.
 
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
+const CHAINED: u8 = 128;
+const LONGEST_POLL: Duration = Duration::from_micros(500);
 
 #[derive(Debug, Clone, Copy)]
 pub enum Kind {
@@ -32,6 +34,15 @@ pub enum Reply {
     Refused(String),
 }
 
+/// The replies to a chain. Only the last can be a failure.
+pub struct Replies(std::vec::IntoIter<Reply>);
+
+impl Replies {
+    pub fn next(&mut self) -> Reply {
+        self.0.next().unwrap_or_else(|| Reply::Refused("An earlier step failed.".to_owned()))
+    }
+}
+
 pub struct Wire(BufReader<TcpStream>);
 
 impl Wire {
@@ -41,28 +52,70 @@ impl Wire {
         Ok(Self(BufReader::new(stream)))
     }
 
-    /// Sends the frames in one write, so that together they cost one round trip.
+    /// Sends the frames in one write. Each is answered as soon as it is done.
     pub fn send(&mut self, frames: &[Frame]) -> io::Result<()> {
-        let mut bytes = Vec::with_capacity(frames.iter().map(|frame| frame.1.len() + 5).sum());
-        for &(kind, payload) in frames {
-            let length = u32::try_from(payload.len()).map_err(io::Error::other)?;
-            bytes.push(kind as u8);
-            bytes.extend(length.to_le_bytes());
+        self.write(frames.iter().map(|&(kind, payload)| (kind as u8, payload)))
+    }
+
+    /// Sends frames that are answered together, and are run only until one fails.
+    pub fn send_chain(&mut self, frames: &[Frame]) -> io::Result<()> {
+        let link = |index: usize| if index + 1 < frames.len() { CHAINED } else { 0 };
+        self.write(frames.iter().enumerate().map(|(at, frame)| (frame.0 as u8 | link(at), frame.1)))
+    }
+
+    fn write<'a>(&mut self, frames: impl Iterator<Item = (u8, &'a [u8])>) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        for (kind, payload) in frames {
+            bytes.push(kind);
+            bytes.extend(u32::try_from(payload.len()).map_err(io::Error::other)?.to_le_bytes());
             bytes.extend(payload);
         }
         self.0.get_mut().write_all(&bytes)
     }
 
     pub fn receive(&mut self) -> io::Result<Reply> {
+        if self.0.buffer().is_empty() {
+            self.await_briefly()?;
+        }
         read_reply(&mut self.0)
     }
 
+    /// Most replies come sooner than a processor that has gone to sleep would wake.
+    fn await_briefly(&mut self) -> io::Result<()> {
+        let give_up = Instant::now() + LONGEST_POLL;
+        self.0.get_ref().set_nonblocking(true)?;
+        while self.0.fill_buf().is_err() && Instant::now() < give_up {
+            std::thread::yield_now();
+        }
+        self.0.get_ref().set_nonblocking(false)
+    }
+
+    pub fn receive_chain(&mut self, length: usize) -> io::Result<Replies> {
+        let mut replies = Vec::new();
+        while replies.len() < length && matches!(replies.last(), None | Some(Reply::Done(_))) {
+            replies.push(self.receive()?);
+        }
+        Ok(Replies(replies.into_iter()))
+    }
+
+    pub fn ask_chain(&mut self, frames: &[Frame]) -> io::Result<Replies> {
+        self.send_chain(frames)?;
+        self.receive_chain(frames.len())
+    }
+
     pub fn ask_within(&mut self, frame: Frame, timeout: Duration) -> io::Result<Reply> {
+        self.within(timeout, |wire| wire.send(&[frame]).and_then(|()| wire.receive()))
+    }
+
+    pub fn within<T>(
+        &mut self,
+        timeout: Duration,
+        talk: impl FnOnce(&mut Self) -> io::Result<T>,
+    ) -> io::Result<T> {
         self.0.get_ref().set_read_timeout(Some(timeout))?;
-        self.send(&[frame])?;
-        let reply = self.receive()?;
+        let outcome = talk(self)?;
         self.0.get_ref().set_read_timeout(None)?;
-        Ok(reply)
+        Ok(outcome)
     }
 }
 

@@ -4,6 +4,8 @@ use cardwright_core::{Error, Result};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
+use crate::Reply;
+
 pub struct Call {
     pub(crate) client: String,
     pub(crate) remote: bool,
@@ -15,6 +17,7 @@ pub struct Call {
 /// What a handler's thread asks the task that holds the client to do.
 pub(crate) enum Event {
     Progress { done: f64, total: Option<f64>, message: String },
+    Answer(Reply),
     Question { text: String, answer: oneshot::Sender<Result<()>> },
 }
 
@@ -44,6 +47,15 @@ impl Call {
         if let Some(events) = &self.events {
             events.send(Event::Progress { done, total, message: message.to_owned() }).ok();
         }
+    }
+
+    /// Gives an MCP client its reply at once, and then runs `tidy`, which prepares for later calls.
+    /// The handler must return what this does.
+    pub fn answer_then(&self, reply: Reply, tidy: impl FnOnce()) -> Result<Reply> {
+        let Some(events) = &self.events else { return Ok(reply) };
+        events.send(Event::Answer(reply)).ok();
+        tidy();
+        Ok(Reply::written(String::new()))
     }
 
     /// `Ok` if the person agreed or the client cannot ask. On the newest revision the first pass

@@ -1,5 +1,7 @@
 //! Applying a plan now, or holding it until it is approved.
 
+use std::mem::take;
+
 use cardwright_core::Result;
 use cardwright_core::changes::{Applied, Held, Proposal, TOKEN_LIFETIME};
 use cardwright_core::policy::Policy;
@@ -54,10 +56,11 @@ pub(super) fn propose(
     let mut waiting = Map::from_iter([("preview".to_owned(), session.preview(plan)?)]);
     proposal.confirmation = plan.lasting.as_ref().map(|lasting| lasting.confirmation.clone());
     proposal.plan.prepare_to_wait(session)?;
-    let ticket = session.journal.hold(&proposal, TOKEN_LIFETIME)?;
+    let confirmation = proposal.confirmation.clone();
+    let ticket = session.journal.hold(proposal, TOKEN_LIFETIME)?;
     waiting.insert("token".to_owned(), json!(ticket.token));
     waiting.insert("expires_at".to_owned(), json!(ticket.expires_at));
-    waiting.extend(proposal.confirmation.map(|words| ("confirmation".to_owned(), json!(words))));
+    waiting.extend(confirmation.map(|words| ("confirmation".to_owned(), json!(words))));
     Ok(waiting)
 }
 
@@ -74,26 +77,32 @@ fn apply_change(anki: &Anki, call: &Call, input: Input) -> Result<Reply> {
     let session = &anki.collection.session()?;
     declaration(tool).map(|tool| (tool.permit)(&session.policy)).transpose()?;
     let applied = session.journal.redeem(&mut &*session, call.client(), &held)?;
-    Reply::json(&answer(session, held.proposal, applied)?)
+    reply(session, call, &answer(session, held.proposal, applied)?)
+}
+
+/// Ends a tool that has written, or may have.
+pub fn reply(session: &Session, call: &Call, answer: &Map<String, Value>) -> Result<Reply> {
+    call.answer_then(Reply::json(answer)?, || session.prepare_for_next_call())
 }
 
 fn answer(
     session: &Session,
-    proposal: Proposal<Plan>,
+    mut proposal: Proposal<Plan>,
     applied: Option<Applied<Record>>,
 ) -> Result<Map<String, Value>> {
-    let (mut result, mut notices) = (proposal.plan.result, proposal.plan.notices);
+    let (mut result, mut notices) =
+        (take(&mut proposal.plan.result), take(&mut proposal.plan.notices));
     let (change_id, record) = applied.map(|done| (done.change_id, done.record)).unzip();
+    let record = record.unwrap_or_default();
     let finish = declaration(&proposal.tool).map(|tool| tool.finish);
-    if let Some(Err(error)) =
-        finish.map(|finish| finish(session, &record.unwrap_or_default(), &mut result))
-    {
+    if let Some(Err(error)) = finish.map(|finish| finish(session, &record, &mut result)) {
         if change_id.is_none() {
             return Err(error);
         }
         // An error would make the model repeat a write that has been made.
         notices.push(format!("The change was made, but reading it back failed: {error}"));
     }
+    session.free_later((proposal, record));
     result.extend(change_id.map(|id| ("change_id".to_owned(), json!(id))));
     result.extend((!notices.is_empty()).then(|| ("notices".to_owned(), json!(notices))));
     Ok(result)

@@ -44,10 +44,4 @@ impl Session<'_> {
             self.lease.undo_unnoticed()
         })
     }
-
-    /// How long before it is due Anki shows a learning card, once nothing else is left.
-    pub fn learn_ahead_seconds(&self) -> Result<i64> {
-        let sql = "select cast(val as integer) from config where key = 'collapseTime'";
-        Ok(self.lease.query::<(i64,)>(sql, &[])?.first().map_or(1200, |row| row.0))
-    }
 }

@@ -1,16 +1,16 @@
 //! A note as Anki stores it.
 
-use cardwright_core::names::fold;
 use cardwright_core::{Result, text};
 use cardwright_engine::Lease;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::tag_names::is_same_tag;
 use super::visibility::Standing;
 use super::{CardId, DeckId, Decks, NoteId, NoteTypeId, id_list};
 
 const TITLE_CHARS: usize = 80;
-const NOTES_AT_ONCE: usize = 128;
+pub(super) const NOTES_AT_ONCE: usize = 128;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Content {
@@ -27,14 +27,7 @@ impl Content {
     }
 
     pub fn has_tag(&self, tag: &str) -> bool {
-        let same = |own: &String| {
-            if own.is_ascii() && tag.is_ascii() {
-                own.eq_ignore_ascii_case(tag)
-            } else {
-                fold(own) == fold(tag)
-            }
-        };
-        self.tags.iter().any(same)
+        self.tags.iter().any(|own| is_same_tag(own, tag))
     }
 
     /// Tags may differ in order and case.
@@ -122,7 +115,7 @@ impl From<Columns> for Stored {
     }
 }
 
-pub fn split_tags(stored: &str) -> impl Iterator<Item = &str> {
+pub fn split_tags(stored: &str) -> impl Iterator<Item = &str> + Clone {
     stored.split([' ', '\u{3000}']).filter(|tag| !tag.is_empty())
 }
 

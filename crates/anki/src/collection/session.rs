@@ -1,6 +1,7 @@
 //! One tool call's hold on the collection.
 
-use std::cell::OnceCell;
+use std::any::Any;
+use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -40,14 +41,14 @@ impl Collection {
     }
 
     pub fn journal(&self, folder: &Path) -> Arc<Journal> {
-        let mut slot = self.journal.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = lock(&self.journal);
         slot.take_if(|(open, _)| open != folder);
         slot.get_or_insert_with(|| (folder.to_owned(), Arc::new(Journal::new(folder)))).1.clone()
     }
 
     pub fn session(&self) -> Result<Session<'_>> {
         let may_write = self.auto_sync.as_ref().map_or(Ok(()), |it| it.before_work(&self.engine));
-        let lease = self.engine.lease()?;
+        let lease = self.engine.lease_expecting(|| lock(&self.mirror).next_query().map(Some))?;
         let folder = lease.location().data_folder();
         let policy = self.policy.read(&folder)?;
         let journal = self.journal(&folder);
@@ -58,10 +59,15 @@ impl Collection {
             journal,
             policy,
             lease,
+            spent: RefCell::default(),
         };
         session.catch_up()?;
         Ok(session)
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub struct Session<'a> {
@@ -74,13 +80,15 @@ pub struct Session<'a> {
     /// Knows nothing of the rules: ids given to it must come from a selection, and ids that come
     /// from it must pass through one.
     pub lease: Lease<'a>,
+    /// Last, so that it is freed after the lease has ended.
+    spent: RefCell<Vec<Box<dyn Any>>>,
 }
 
 impl Session<'_> {
     /// Never contended, as the lease is exclusive. A table is out of the mirror while it is being
     /// updated, so a panic leaves none half done.
     pub(super) fn mirror(&self) -> MutexGuard<'_, Mirror> {
-        self.mirror.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(self.mirror)
     }
 
     pub fn decks(&self) -> Result<Arc<Decks>> {
@@ -102,7 +110,18 @@ impl Session<'_> {
         self.mirror().catch_up(&self.lease)
     }
 
-    pub(super) fn stamp(&self) -> Stamp {
+    /// For the time after a write has been answered. A table that fails is loaded afresh later.
+    pub fn prepare_for_next_call(&self) {
+        let _ = self.mirror().refresh(&self.lease);
+    }
+
+    /// Freeing thousands of notes takes a while, for which the answer need not wait.
+    pub fn free_later(&self, value: impl Any) {
+        self.spent.borrow_mut().push(Box::new(value));
+    }
+
+    /// As of the last `catch_up`.
+    pub fn stamp(&self) -> Stamp {
         self.mirror().stamp().clone()
     }
 

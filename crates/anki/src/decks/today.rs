@@ -110,7 +110,7 @@ impl Limits {
 /// Counts visible cards only.
 pub fn left_today(session: &Session, decks: &Decks) -> Result<FxHashMap<DeckId, Left>> {
     let today = session.today()?;
-    let soon = now_millis() / 1000 + session.learn_ahead_seconds()?;
+    let soon = now_millis() / 1000 + session.stamp().learn_ahead_seconds;
     let (cards, visibility) = (session.mirrored::<CardTable>()?, session.visibility()?);
     let mut waiting = vec![Waiting::default(); decks.all().len()];
     for card in visibility.among(&cards) {

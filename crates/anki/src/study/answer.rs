@@ -12,7 +12,7 @@ use super::handouts::{self, Handout};
 use super::queue::Basis;
 use super::{RATINGS, scheduler};
 use crate::Anki;
-use crate::changes::submit;
+use crate::changes::{reply, submit};
 use crate::collection::plan::{Plan, Record, Step};
 use crate::collection::{Card, CardId, Session, queue};
 use crate::declare::Declaration;
@@ -69,7 +69,7 @@ fn submit_answer(anki: &Anki, call: &Call, arguments: Arguments) -> Result<Reply
         });
         anki.queues.keep(kept);
     }
-    Reply::json(&outcome)
+    reply(session, call, &outcome)
 }
 
 fn open_handout(session: &Session, card: &Card) -> Result<Handout> {
@@ -110,7 +110,7 @@ fn request(
     // The intervals that were shown are kept to, unless the day or the options have changed.
     let offered = match handout.options == session.options_fingerprint()? {
         true => handout.states,
-        false => scheduler::next_states(lease, card.id, card.deck)?,
+        false => scheduler::next_states(session, card.id, card.deck)?,
     };
     let present: Value = lease.call("GetSchedulingStates", json!({"cid": card.id}))?;
     Ok(json!({

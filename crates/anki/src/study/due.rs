@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::queue::{Entry, Queues};
-use super::scheduler::Kind;
+use super::scheduler::{Kind, States};
 use super::sides::{Intervals, Sides};
 use super::{handouts, named};
 use crate::collection::{CardId, NoteId, Session};
@@ -87,7 +87,7 @@ struct Remaining {
 struct Chosen {
     card: CardId,
     kind: Kind,
-    states: Value,
+    states: States,
     sides: Sides,
     next: Intervals,
 }
@@ -98,7 +98,7 @@ fn get_due_cards(anki: &Anki, _: &Call, arguments: Arguments) -> Result<Reply> {
     session.today()?;
     let (decks, note_types) = (session.decks()?, session.note_types()?);
     let deck = named(&arguments.deck).map(|name| decks.find(name)).transpose()?;
-    let mut queues = Queues::current(anki.queues.take(), session, deck)?;
+    let mut queues = Queues::current(anki.queues.take(), session, deck, arguments.limit)?;
     let (chosen, skipped) = choose(session, &mut queues, &arguments)?;
     let (counts, next_learning_at) = (queues.counts(), queues.next_learning_at);
     anki.queues.keep(Some(queues));
@@ -188,7 +188,7 @@ fn render(session: &Session, entries: &mut [&mut Entry]) -> Result<()> {
     let fresh = Vec::from_iter(entries.iter_mut().filter(|entry| entry.shown.is_none()));
     let sides =
         Sides::of_each(session, &Vec::from_iter(fresh.iter().map(|it| it.card)), SIDE_CHARS)?;
-    let intervals = Intervals::of_each(session, fresh.iter().map(|entry| entry.states.clone()))?;
+    let intervals = Intervals::of_each(session, fresh.iter().map(|entry| &entry.states))?;
     for (entry, shown) in fresh.into_iter().zip(sides.into_iter().zip(intervals)) {
         entry.shown = Some(shown);
     }

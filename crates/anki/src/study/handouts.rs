@@ -9,6 +9,7 @@ use cardwright_core::{Context, Result};
 use rusqlite::{Connection, OptionalExtension};
 use serde_json::{Value, json};
 
+use super::scheduler::States;
 use crate::collection::{Card, CardId, Session};
 
 /// A release that needs other columns takes the next number.
@@ -46,14 +47,14 @@ fn schedule(card: &Card) -> String {
     format!("{deck} {kind} {due} {interval} {ease} {reviews} {lapses} {steps_left} {memory:?}")
 }
 
-pub fn record(session: &Session, options: i64, cards: &[(&Card, &Value)]) -> Result<()> {
+pub fn record(session: &Session, options: i64, cards: &[(&Card, &States)]) -> Result<()> {
     let now = now_millis();
     with_file(session, |db| {
         let writing = db.unchecked_transaction()?;
         db.execute("delete from handouts where at < ?", [now - KEPT_MILLIS])?;
         let mut put = db.prepare("insert or replace into handouts values (?, ?, ?, ?, ?)")?;
         for (card, states) in cards {
-            put.execute((card.id.0, now, schedule(card), options, states.to_string()))?;
+            put.execute((card.id.0, now, schedule(card), options, states.get()))?;
         }
         writing.commit()
     })

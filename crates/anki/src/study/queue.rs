@@ -10,15 +10,16 @@ use cardwright_core::Result;
 use cardwright_core::system::now_millis;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::scheduler::{self, Kind};
+use super::scheduler::{self, Kind, States};
 use super::sides::{Intervals, Sides};
 use crate::collection::{Card, CardId, Deck, DeckId, Decks, Session, id_list, queue};
 
 use crate::decks::{Left, left_today};
 
-const FIRST_READ: usize = 120;
+/// Anki works out the intervals of every card that it lists. Each later read is four times as long.
+const FIRST_READ: usize = 40;
 /// Anki's daily limits stop at 9,999 of each kind, but a filtered deck can hold more.
 const WHOLE_QUEUE: usize = 200_000;
 
@@ -33,8 +34,7 @@ fn count_of(counts: &mut Left, kind: Kind) -> &mut usize {
 pub struct Entry {
     pub card: CardId,
     pub kind: Kind,
-    /// Anki's `SchedulingStates`.
-    pub states: Value,
+    pub states: States,
     /// Filled in when the card is first handed out.
     pub shown: Option<(Sides, Intervals)>,
     /// A learning card that is offered before its time, since nothing else is left.
@@ -61,9 +61,7 @@ pub struct Basis {
 impl Basis {
     pub fn now(session: &Session) -> Result<Self> {
         let day = session.today()?.days_elapsed;
-        let rows: Vec<(i64,)> = session.lease.query("select mod from col", &[])?;
-        let modified = rows.first().map_or(0, |row| row.0);
-        Ok(Self { lineage: session.lease.lineage(), modified, day })
+        Ok(Self { lineage: session.lease.lineage(), modified: session.stamp().modified, day })
     }
 }
 
@@ -102,7 +100,12 @@ fn now() -> i64 {
 
 impl Queues {
     /// The queue of one deck, or those of all top-level decks in turn.
-    pub fn current(kept: Option<Self>, session: &Session, chosen: Option<&Deck>) -> Result<Self> {
+    pub fn current(
+        kept: Option<Self>,
+        session: &Session,
+        chosen: Option<&Deck>,
+        wanted: usize,
+    ) -> Result<Self> {
         let (basis, decks) = (Basis::now(session)?, session.decks()?);
         let is_current = |kept: &Self| {
             kept.basis == basis
@@ -121,7 +124,7 @@ impl Queues {
 
         let queues = match chosen {
             Some(deck) if !has_hidden_cards(session, deck.id)? => {
-                vec![DeckQueue::read(session, deck.id, FIRST_READ)?]
+                vec![DeckQueue::read(session, deck.id, FIRST_READ.max(wanted))?]
             }
             _ => {
                 let roots = chosen.map_or_else(|| top_level(&decks), |deck| vec![deck]);
@@ -135,7 +138,7 @@ impl Queues {
             decks,
             queues,
             next_learning_at,
-            learn_ahead_seconds: session.learn_ahead_seconds()?,
+            learn_ahead_seconds: session.stamp().learn_ahead_seconds,
         })
     }
 
@@ -170,7 +173,7 @@ impl Queues {
                         }
                     }
                     let Some(most) = queue.next_read else { break };
-                    *queue = DeckQueue::read(session, queue.deck, most)?;
+                    *queue = DeckQueue::read(session, queue.deck, most.max(at_once))?;
                 }
             }
         }
@@ -218,7 +221,7 @@ impl DeckQueue {
         // Hidden cards are in Anki's counts, so then the rest must be counted one by one.
         let hides_any = has_hidden_cards(session, deck)?;
         let most = if hides_any { WHOLE_QUEUE } else { most };
-        let mut queued = scheduler::queued_cards(&session.lease, deck, most)?;
+        let mut queued = scheduler::queued_cards(session, deck, most)?;
         let next_read = (queued.cards.len() == most).then_some(most * 4);
         let mut counts = Left {
             new: queued.new_count,

@@ -1,15 +1,21 @@
 //! Reading Anki's queue for any deck, while leaving the person's Anki as it was.
 
+use std::sync::Arc;
+
 use cardwright_core::Result;
-use cardwright_engine::Lease;
+
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::collection::{CardId, DeckId};
+use crate::collection::{CardId, DeckId, Session};
 
 /// Selecting it makes Anki drop its queue, whichever deck was selected before.
 const NO_DECK: DeckId = DeckId(-1);
+
+/// Anki's `SchedulingStates`, left as JSON because most are never looked into.
+pub type States = Arc<RawValue>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(from = "u8", rename_all = "lowercase")]
@@ -42,7 +48,7 @@ pub struct QueuedCard {
     pub card: Scheduled,
     #[serde(rename = "queue")]
     pub kind: Kind,
-    pub states: Value,
+    pub states: States,
 }
 
 #[derive(Deserialize)]
@@ -52,28 +58,30 @@ pub struct Scheduled {
 }
 
 /// The first cards of a deck's queue, hidden ones included.
-pub fn queued_cards(lease: &Lease, deck: DeckId, most: usize) -> Result<Queued> {
-    with_deck_selected(lease, deck, || lease.call("GetQueuedCards", json!({"fetch_limit": most})))
+pub fn queued_cards(session: &Session, deck: DeckId, most: usize) -> Result<Queued> {
+    with_deck_selected(session, deck, || {
+        session.lease.call("GetQueuedCards", json!({"fetch_limit": most}))
+    })
 }
 
 /// Anki spreads reviews over the days, and spares easy days, only while a queue is built.
-pub fn next_states(lease: &Lease, card: CardId, deck: DeckId) -> Result<Value> {
-    with_deck_selected(lease, deck, || {
-        lease.call::<IgnoredAny>("GetQueuedCards", json!({}))?;
-        lease.call("GetSchedulingStates", json!({"cid": card}))
+pub fn next_states(session: &Session, card: CardId, deck: DeckId) -> Result<Value> {
+    with_deck_selected(session, deck, || {
+        session.lease.call::<IgnoredAny>("GetQueuedCards", json!({}))?;
+        session.lease.call("GetSchedulingStates", json!({"cid": card}))
     })
 }
 
 /// Leaves no queue built: the card that the person is looking at may no longer be on top of it,
 /// and Anki would then refuse their rating.
 fn with_deck_selected<T>(
-    lease: &Lease,
+    session: &Session,
     deck: DeckId,
     read: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
+    let lease = &session.lease;
     let select = |deck: DeckId| lease.call::<()>("SetCurrentDeck", json!({"did": deck}));
-    let sql = "select cast(val as integer) from config where key = 'curDeck'";
-    let is_selected = lease.query::<(DeckId,)>(sql, &[])? == [(deck,)];
+    let is_selected = session.stamp().selected_deck == Some(deck);
     lease.rehearse(|| {
         if is_selected {
             select(NO_DECK)?;

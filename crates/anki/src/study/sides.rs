@@ -4,8 +4,8 @@ use cardwright_core::Result;
 use cardwright_core::text::html::{Piece, pieces};
 use cardwright_core::text::shorten;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
+use super::scheduler::States;
 use crate::collection::{CardId, Session};
 use crate::paging::cut_to;
 use crate::render;
@@ -33,10 +33,14 @@ impl Sides {
 
     fn read(mut rendered: render::Sides, most_chars: usize) -> Self {
         let short = |text: String| cut_to(&shorten(&text, most_chars), SIDE_ROOM).into_owned();
-        let answer = short(rendered.answer());
-        rendered.question_html = still_folded(&rendered.question_html);
-        let question = short(rendered.question());
-        Self { question, answer, needs_media: rendered.question_needs_media() }
+        let mut question = rendered.question();
+        let answer = short(rendered.answer_to(&question));
+        let folded = still_folded(&rendered.question_html);
+        if folded != rendered.question_html {
+            rendered.question_html = folded;
+            question = rendered.question();
+        }
+        Self { needs_media: render::needs_media(&question), question: short(question), answer }
     }
 }
 
@@ -70,13 +74,16 @@ pub struct Intervals {
 }
 
 impl Intervals {
-    /// Each of `states` is Anki's `SchedulingStates`.
-    pub fn of_each(session: &Session, states: impl Iterator<Item = Value>) -> Result<Vec<Self>> {
+    pub fn of_each<'a>(
+        session: &Session,
+        states: impl Iterator<Item = &'a States>,
+    ) -> Result<Vec<Self>> {
         #[derive(Deserialize)]
         struct Labels {
             vals: [String; 4],
         }
-        let labels = session.lease.call_each::<Labels>("DescribeNextStates", states)?;
+        let labels =
+            session.lease.call_each::<Labels>("DescribeNextStates", states.map(|it| &**it))?;
         let without_isolation_marks = |label: String| label.replace(['\u{2068}', '\u{2069}'], "");
         let labels = labels.into_iter().map(|labels| labels.vals.map(without_isolation_marks));
         Ok(labels.map(|[again, hard, good, easy]| Self { again, hard, good, easy }).collect())

@@ -41,6 +41,7 @@ const FILES: &[(&str, &str)] = embedded![
     "server.py",
     "sync.py",
     "threads.py",
+    "worker.py",
 ];
 
 /// The add-on with this very program. One add-on can hold the programs of several systems.

@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use rusqlite::{Connection, ErrorCode};
 use serde::de::DeserializeOwned;
 
+use super::tokens::AtHand;
 use crate::sqlite::{self, WITHOUT_WAITING};
 use crate::system::{create_private_folder, now_millis};
 use crate::{Error, Result};
@@ -23,12 +24,13 @@ const START_AFRESH: &str =
 pub struct Journal {
     folder: PathBuf,
     connection: Mutex<Option<Connection>>,
+    pub(super) at_hand: Mutex<AtHand>,
 }
 
 impl Journal {
     /// The file is opened, or made, on first use.
     pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), connection: Mutex::default() }
+        Self { folder: folder.to_owned(), connection: Mutex::default(), at_hand: Mutex::default() }
     }
 
     /// Returns once all that was written so far is on disk.

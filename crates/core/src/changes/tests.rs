@@ -107,10 +107,10 @@ fn a_hidden_entry_reads_as_a_missing_one() {
 fn a_token_works_once_from_any_process_until_it_expires() {
     let (folder, journal, mut counter) = setup();
     let proposal = Proposal::new("set", "Set 1", (0, 1)).confirmed_by("set it");
-    let expired = journal.hold(&proposal, Duration::ZERO).unwrap();
+    let expired = journal.hold(proposal.clone(), Duration::ZERO).unwrap();
     assert!(journal.held::<(i32, i32)>(&expired.token).is_err());
 
-    let ticket = journal.hold(&proposal, TOKEN_LIFETIME).unwrap();
+    let ticket = journal.hold(proposal, TOKEN_LIFETIME).unwrap();
     let other = Journal::new(folder.path());
     let held = other.held(&ticket.token).unwrap();
     held.check_confirmation(Some("yes")).unwrap_err();

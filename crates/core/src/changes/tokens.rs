@@ -1,5 +1,7 @@
 //! Plans that wait for approval. They are kept in the journal, so any process can apply them.
 
+use std::any::Any;
+use std::sync::PoisonError;
 use std::time::Duration;
 
 use rusqlite::OptionalExtension;
@@ -13,6 +15,11 @@ use crate::{Error, Result};
 
 pub const TOKEN_LIFETIME: Duration = Duration::from_secs(600);
 const TOKEN_LENGTH: usize = 16;
+/// A plan of up to this much JSON also stays in memory, until the next one comes.
+const BYTES_AT_HAND: usize = 2 * 1024 * 1024;
+
+/// The latest token with its proposal, which spares reading that back.
+pub(super) type AtHand = Option<(String, Box<dyn Any + Send>)>;
 
 #[derive(Debug, Serialize)]
 pub struct Ticket {
@@ -39,30 +46,45 @@ impl<P> Held<P> {
 }
 
 impl Journal {
-    pub fn hold<P: Serialize>(&self, proposal: &Proposal<P>, lifetime: Duration) -> Result<Ticket> {
+    /// The plan must be as it would be after being stored and read back.
+    pub fn hold<P: Serialize + Send + 'static>(
+        &self,
+        proposal: Proposal<P>,
+        lifetime: Duration,
+    ) -> Result<Ticket> {
         let token = random_text(TOKEN_LENGTH)?;
-        let json = serde_json::to_string(proposal)?;
+        let json = serde_json::to_string(&proposal)?;
         let now = now_millis();
         let expires_at = now.saturating_add(lifetime.as_millis().try_into().unwrap_or(i64::MAX));
         self.with(|db| {
             let holding = db.unchecked_transaction()?;
             db.execute("delete from tokens where expires_at < ?", [now])?;
-            db.execute("insert into tokens values (?, ?, ?, null)", (&token, expires_at, json))?;
+            db.execute("insert into tokens values (?, ?, ?, null)", (&token, expires_at, &json))?;
             holding.commit()
         })?;
+        *self.at_hand.lock().unwrap_or_else(PoisonError::into_inner) =
+            (json.len() <= BYTES_AT_HAND).then(|| (token.clone(), Box::new(proposal) as _));
         Ok(Ticket { token, expires_at: iso_time(expires_at) })
     }
 
     /// Finds a waiting plan without spending its token. Needs no hold on the store.
-    pub fn held<P: DeserializeOwned>(&self, token: &str) -> Result<Held<P>> {
+    pub fn held<P: DeserializeOwned + 'static>(&self, token: &str) -> Result<Held<P>> {
         let token = token.trim().to_owned();
-        Ok(Held { proposal: serde_json::from_str(&self.waiting(&token)?)?, token })
+        let mut at_hand = self.at_hand.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = at_hand.take_if(|(own, _)| *own == token).and_then(|it| it.1.downcast().ok());
+        drop(at_hand);
+        let json = self.waiting(&token, kept.is_none())?;
+        let proposal = kept.map_or_else(|| serde_json::from_str(&json), |kept| Ok(*kept))?;
+        Ok(Held { proposal, token })
     }
 
-    fn waiting(&self, token: &str) -> Result<String> {
+    /// Fails unless the token is good. The proposal's JSON is empty unless it is wanted.
+    fn waiting(&self, token: &str, wants_json: bool) -> Result<String> {
         let found: Option<(Option<String>, Option<ChangeId>)> = self.with(|db| {
-            let sql = "select proposal, change_id from tokens where token = ? and expires_at > ?";
-            db.query_row(sql, (token, now_millis()), |row| row.try_into()).optional()
+            let sql = "select iif(?3 or proposal is null, proposal, ''), change_id from tokens
+                       where token = ?1 and expires_at > ?2";
+            let asked = (token, now_millis(), wants_json);
+            db.prepare_cached(sql)?.query_row(asked, |row| row.try_into()).optional()
         })?;
         match found {
             Some((Some(json), _)) => Ok(json),
@@ -81,7 +103,7 @@ impl Journal {
         held: &Held<S::Plan>,
     ) -> Result<Option<Applied<S::Record>>> {
         // Another process may have used the token, or it may have expired, since it was looked up.
-        self.waiting(&held.token)?;
+        self.waiting(&held.token, false)?;
         store.verify(&held.proposal.plan)?;
         let spend = "update tokens set proposal = null where token = ? and proposal is not null";
         if self.with(|db| db.execute(spend, [&held.token]))? == 0 {

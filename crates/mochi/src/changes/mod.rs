@@ -47,7 +47,7 @@ impl Session<'_> {
     /// Keeps a permitted proposal for later, and says how to apply it.
     pub fn hold(&mut self, proposal: &Proposal<Plan>, apply_tool: &str) -> Result<Value> {
         self.permit(&proposal.plan)?;
-        let ticket = self.mochi.journal.hold(proposal, self.mochi.settings.token_life)?;
+        let ticket = self.mochi.journal.hold(proposal.clone(), self.mochi.settings.token_life)?;
         let words = proposal.confirmation.as_ref();
         let words = words.map(|words| format!(" and the confirmation \"{words}\""));
         let message = format!(

@@ -40,6 +40,7 @@ pub(super) async fn answer(
             biased;
             Some(event) = events.recv() => match event {
                 Event::Progress { done, total, message } => progress.report(done, total, message).await,
+                Event::Answer(reply) => break Ok(reply),
                 Event::Question { text, answer } => drop(answer.send(asker.ask(text).await)),
             },
             outcome = &mut work => break outcome?,

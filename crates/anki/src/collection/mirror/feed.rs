@@ -5,9 +5,11 @@
 
 use cardwright_core::Result;
 use cardwright_core::system::random_text;
-use cardwright_engine::Lease;
+use cardwright_engine::{Lease, Select};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+
+use crate::collection::DeckId;
 
 /// A reader that falls further behind than this loads its tables afresh.
 const KEPT_ENTRIES: i64 = 200_000;
@@ -35,18 +37,25 @@ const WATCHED: [(Source, &str); 5] = [
 pub struct Stamp {
     /// Tells this feed from that of an earlier opening. Absent while there is no feed.
     pub opening: Option<String>,
-    /// Anki's own marks of change.
-    saved_state: String,
+    /// These two are Anki's own marks of change.
+    pub modified: i64,
+    sync_state: String,
     /// The day on which Anki last unburied cards, which leaves no such mark.
     pub unburied_on: Option<i64>,
     pub total_changes: i64,
     pub scheduler_version: u8,
     /// 1 if the person has Anki ignore accents in every search.
     pub ignores_accents: u8,
+    pub selected_deck: Option<DeckId>,
+    /// How long before it is due Anki shows a learning card, once nothing else is left.
+    pub learn_ahead_seconds: i64,
     #[serde(default)]
     pub feed_start: i64,
     #[serde(default)]
     pub feed_end: i64,
+    /// The feed's entries after the place that was asked about, as pairs of numbers.
+    #[serde(default)]
+    news: Option<String>,
 }
 
 /// A place in one feed. While the feed ends there, no note or card has been written since.
@@ -54,6 +63,17 @@ pub struct Stamp {
 pub struct Bookmark(String, i64);
 
 impl Stamp {
+    /// The ids of the rows in those entries.
+    pub fn take_news(&mut self) -> Vec<(Source, Vec<i64>)> {
+        let mut written = WATCHED.map(|(source, _)| (source, Vec::new()));
+        let news = self.news.take().unwrap_or_default();
+        let mut numbers = news.split(',').map_while(|number| number.parse::<i64>().ok());
+        while let (Some(source), Some(id)) = (numbers.next(), numbers.next()) {
+            written.get_mut(source as usize).into_iter().for_each(|(_, ids)| ids.push(id));
+        }
+        written.into_iter().filter(|(_, ids)| !ids.is_empty()).collect()
+    }
+
     pub fn bookmark(&self) -> Option<Bookmark> {
         Some(Bookmark(self.opening.clone()?, self.feed_end))
     }
@@ -63,24 +83,33 @@ impl Stamp {
         let reopened = self.opening.is_some() && earlier.opening.is_some();
         let quiet =
             if reopened { self.feed_end == 0 } else { self.total_changes == earlier.total_changes };
-        quiet && self.saved_state == earlier.saved_state && self.unburied_on == earlier.unburied_on
+        quiet
+            && (self.modified, &self.sync_state) == (earlier.modified, &earlier.sync_state)
+            && self.unburied_on == earlier.unburied_on
     }
 }
 
-pub fn ensure_and_stamp(lease: &Lease) -> Result<Stamp> {
-    let stamp = |sql: &str| Ok(lease.query::<Stamp>(sql, &[])?.pop().unwrap_or_default());
-    // Tried first because it is the usual case; a failed read costs the person nothing.
-    let with_feed = concat!(
+/// Asks for the stamp, with the feed's entries after `cursor`.
+pub fn stamp_query(cursor: i64) -> Result<Select> {
+    let sql = concat!(
         "select (select id from cardwright_opening), ",
         include_str!("stamp.sql"),
         ", (select coalesce(min(rowid), 0) from cardwright_feed)",
-        ", (select coalesce(max(rowid), 0) from cardwright_feed) from col"
+        ", (select coalesce(max(rowid), 0) from cardwright_feed)",
+        ", (select group_concat(source || ',' || id) from cardwright_feed where rowid > ?) from col"
     );
+    Select::new(sql, &[json!(cursor)])
+}
+
+pub fn ensure_and_stamp(lease: &Lease, with_feed: &Select) -> Result<Stamp> {
+    let stamp = |query: &Select| Ok(lease.select::<Stamp>(query)?.pop().unwrap_or_default());
+    // Tried first because it is the usual case; a failed read costs the person nothing.
     if let found @ Ok(_) = stamp(with_feed) {
         return found;
     }
     if lease.has_window() && has_undo_history(lease)? {
-        return stamp(concat!("select null, ", include_str!("stamp.sql"), " from col"));
+        let without = concat!("select null, ", include_str!("stamp.sql"), " from col");
+        return stamp(&Select::new(without, &[])?);
     }
     install(lease)?;
     stamp(with_feed)
@@ -125,13 +154,4 @@ fn install(lease: &Lease) -> Result<()> {
     }
     // Last, so that a feed that was left half made is not taken for a whole one.
     create(format!("view if not exists cardwright_opening as select '{}' as id", random_text(12)?))
-}
-
-/// The ids of the rows written after entry `after`, up to entry `last`.
-pub fn read(lease: &Lease, after: i64, last: i64) -> Result<Vec<(Source, Vec<i64>)>> {
-    let sql = "select source, json_group_array(id) from cardwright_feed
-               where rowid > ? and rowid <= ? group by source";
-    let groups: Vec<(usize, String)> = lease.query(sql, &[json!(after), json!(last)])?;
-    let known = groups.iter().filter_map(|(index, ids)| Some((WATCHED.get(*index)?.0, ids)));
-    known.map(|(source, ids)| Ok((source, serde_json::from_str(ids)?))).collect()
 }

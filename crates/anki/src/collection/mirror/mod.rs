@@ -10,9 +10,9 @@ use std::sync::Arc;
 pub use cards::{BriefCard, CardTable};
 use cardwright_core::Result;
 use cardwright_core::policy::Policy;
-use cardwright_engine::Lease;
-pub use feed::Source;
-pub(super) use feed::{Bookmark, Stamp};
+use cardwright_engine::{Lease, Select};
+pub(super) use feed::Bookmark;
+pub use feed::{Source, Stamp};
 pub use rows::{Row, Rows, changed_rows, scan_rows};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,6 +21,9 @@ use super::{CardId, Decks, Visibility};
 
 /// Past this many changed rows, loading a table afresh is about as quick as patching it.
 const MOST_PATCHED_ROWS: usize = 50_000;
+
+/// More are left until they are needed, as Anki's own writes wait meanwhile.
+const MOST_ROWS_AHEAD: usize = 100;
 
 /// Something derived from one of Anki's tables.
 pub trait Mirrored: Any + Send + Sync + Sized {
@@ -39,6 +42,7 @@ struct Kept {
     source: Source,
     table: Arc<dyn Any + Send + Sync>,
     stale: FxHashSet<i64>,
+    refresh: fn(&mut Mirror, &Lease) -> Result<()>,
 }
 
 #[derive(Default)]
@@ -63,9 +67,15 @@ impl Mirror {
         !std::mem::replace(&mut self.has_searched, true)
     }
 
+    /// What `catch_up` will ask first.
+    pub fn next_query(&self) -> Result<Select> {
+        feed::stamp_query(if self.tables.is_empty() { i64::MAX } else { self.cursor })
+    }
+
     /// Marks the rows that changed. They are read when their table is next needed.
     pub fn catch_up(&mut self, lease: &Lease) -> Result<()> {
-        let now = feed::ensure_and_stamp(lease)?;
+        let mut now = feed::ensure_and_stamp(lease, &self.next_query()?)?;
+        let news = now.take_news();
         // Until this ends well, nothing that is kept can be trusted.
         let same_file = self.lineage.take() == Some(lease.lineage());
         let same_feed = same_file && now.opening.is_some() && now.opening == self.stamp.opening;
@@ -77,8 +87,8 @@ impl Mirror {
             self.tables.clear();
             self.has_searched = false;
         }
-        if now.feed_end > self.cursor && !self.tables.is_empty() {
-            self.mark(&feed::read(lease, self.cursor, now.feed_end)?);
+        if same_feed {
+            self.mark(&news);
         }
         if self.tables.is_empty() {
             (self.decks, self.visibility) = (None, None);
@@ -124,9 +134,20 @@ impl Mirror {
             },
             _ => Arc::new(T::load(lease)?),
         };
-        let kept = Kept { source: T::SOURCE, table: table.clone(), stale: FxHashSet::default() };
+        let refresh = |mirror: &mut Self, lease: &Lease| mirror.table::<T>(lease).map(drop);
+        let kept =
+            Kept { source: T::SOURCE, table: table.clone(), stale: FxHashSet::default(), refresh };
         self.tables.insert(TypeId::of::<T>(), kept);
         Ok(table)
+    }
+
+    /// Takes in small changes that the next call would otherwise have to, unless that is waiting.
+    pub fn refresh(&mut self, lease: &Lease) -> Result<()> {
+        let is_due = |kept: &&Kept| (1..=MOST_ROWS_AHEAD).contains(&kept.stale.len());
+        let due = Vec::from_iter(self.tables.values().filter(is_due).map(|kept| kept.refresh));
+        due.into_iter()
+            .take_while(|_| !lease.is_awaited())
+            .try_for_each(|refresh| refresh(self, lease))
     }
 
     pub fn decks(&mut self, lease: &Lease, policy: &Arc<Policy>) -> Result<Arc<Decks>> {

@@ -4,6 +4,7 @@ use cardwright_core::Result;
 use cardwright_core::changes::TOKEN_LIFETIME;
 use cardwright_core::system::now_millis;
 use cardwright_engine::Lease;
+use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::run::Run;
@@ -13,7 +14,7 @@ use crate::collection::deck_names::ancestors;
 use crate::collection::decks::DeckNames;
 use crate::collection::mirror::Mirrored;
 use crate::collection::presets::Presets;
-use crate::collection::{Card, CardId, Content, Note, NoteId, NoteTypes, Session, id_list, note};
+use crate::collection::{Card, CardId, Decks, Note, NoteTypes, Session, id_list, note};
 
 /// The log rows that a plan can add or remove: unsynced ones of its cards, from about now.
 pub(super) struct ReviewWatch {
@@ -63,18 +64,12 @@ impl Record {
         reviews: ReviewWatch,
     ) -> Result<Self> {
         let plan = run.plan;
-        let is_tagging = |step: &Step| matches!(step, Step::AddTags(..) | Step::RemoveTags(..));
-        let only_tags = plan.steps.iter().all(is_tagging);
-        let mut notes = if only_tags { Vec::new() } else { run.notes_afterwards()? };
+        let mut notes = run.notes_afterwards()?;
         if run.place_generated_cards(&notes)? {
             notes = run.notes_afterwards()?;
         }
         let mut record = Self {
-            notes: if only_tags {
-                tag_changes(&run, types)?
-            } else {
-                note_changes(&run, &notes, types)?
-            },
+            notes: note_changes(&run, &notes, types)?,
             cards: card_changes(&run, &notes)?,
             reviews: reviews.changes(run.transaction, plan)?,
             is_study: plan.is_study,
@@ -90,23 +85,28 @@ impl Record {
             }
         }
         record.capture_presets(session, plan)?;
-        let places = plan.touched_notes().chain(&notes).flat_map(|note| &note.places);
-        for id in places.flat_map(|place| [place.deck, place.home]) {
-            record.deck_names.entry(id).or_insert_with(|| {
-                let added =
-                    record.decks.iter().flat_map(Change::either).find(|deck| deck_id(deck) == id);
-                added.map_or(run.decks.name_of(id), super::deck_name).to_owned()
-            });
-        }
-        let changed = record.decks.iter().flat_map(Change::either).map(super::deck_name);
-        let above =
-            record.deck_names.values().map(String::as_str).chain(changed).flat_map(ancestors);
-        record.parents =
-            above.filter_map(|name| Some((name.to_owned(), run.decks.named(name)?.id))).collect();
+        record.name_decks(run.decks, plan.touched_notes().chain(&notes));
         record.successors =
             plan.successors.iter().map(|(old, new)| (*old, run.deck(*new))).collect();
         record.added_note_types = run.added_note_types;
         Ok(record)
+    }
+
+    /// Notes where the notes lie, by which the entry is hidden and deleted decks are found again.
+    pub(super) fn name_decks<'a>(&mut self, decks: &Decks, notes: impl Iterator<Item = &'a Note>) {
+        let changed = || self.decks.iter().flat_map(Change::either);
+        for id in notes.flat_map(|note| &note.places).flat_map(|place| [place.deck, place.home]) {
+            self.deck_names.entry(id).or_insert_with(|| {
+                let added = changed().find(|deck| deck_id(deck) == id);
+                added.map_or(decks.name_of(id), super::deck_name).to_owned()
+            });
+        }
+        let names = self.deck_names.values().map(String::as_str);
+        let above: FxHashSet<&str> =
+            names.chain(changed().map(super::deck_name)).flat_map(ancestors).collect();
+        let found =
+            above.into_iter().filter_map(|name| Some((name.to_owned(), decks.named(name)?.id)));
+        self.parents = found.collect();
     }
 
     fn capture_decks(&mut self, session: &Session, run: &Run) -> Result<()> {
@@ -162,21 +162,6 @@ fn note_changes(run: &Run, after: &[Note], types: &NoteTypes) -> Result<Vec<Note
         guid,
         content,
     }));
-    Ok(changes)
-}
-
-/// Anki's tagging touches no field and generates no card, so only the tags are read back.
-fn tag_changes(run: &Run, types: &NoteTypes) -> Result<Vec<NoteChange>> {
-    let ids = Vec::from_iter(run.plan.notes.iter().map(|note| note.id));
-    let sql = "select id, tags from notes where id in (select value from json_each(?)) order by id";
-    let mut changes = Vec::new();
-    for (id, tags) in run.transaction.query::<(NoteId, String)>(sql, &[id_list(&ids)])? {
-        if let Some(Note { content: before, .. }) = note::among(&run.plan.notes, id) {
-            let tags = note::split_tags(&tags).map(str::to_owned).collect();
-            let after = Content { note_type: before.note_type, fields: Vec::new(), tags };
-            changes.extend(NoteChange::between(id, before, &after, types)?);
-        }
-    }
     Ok(changes)
 }
 

@@ -14,6 +14,7 @@ mod record;
 mod run;
 mod step;
 mod store;
+mod tagging;
 mod trash;
 mod verify;
 
@@ -228,6 +229,7 @@ impl Plan {
 
     /// Notes what its ids stand for, which can change while it waits for approval.
     pub fn prepare_to_wait(&mut self, session: &Session) -> Result<()> {
+        self.is_fresh = false;
         let (decks, types) = (session.decks()?, session.note_types()?);
         let named = self.destinations(&decks).into_iter().filter_map(|id| decks.get(id));
         self.destination_names = named.map(|deck| (deck.id, deck.name.clone())).collect();

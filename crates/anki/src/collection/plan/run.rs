@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::tagging::Tagging;
 use super::{NewNote, Plan, Step};
 use crate::collection::deck_names::ancestors;
 use crate::collection::note::{self, read_notes};
@@ -100,11 +101,8 @@ impl<'a> Run<'a> {
                 });
                 self.write("UpdateNotes", listed("notes", notes.collect::<Result<_>>()?))
             }
-            Step::AddTags(ids, tags) => {
-                self.write("AddNoteTags", json!({"note_ids": ids, "tags": tags.join(" ")}))
-            }
-            Step::RemoveTags(ids, tags) => {
-                self.write("RemoveNoteTags", json!({"note_ids": ids, "tags": tags.join(" ")}))
+            Step::AddTags(..) | Step::RemoveTags(..) => {
+                Tagging::of(step).map(|it| it.call()).map_or(Ok(()), |(call, request)| self.write(call, request))
             }
             Step::ForgetTag(tag) => self.forget_tag(tag),
             Step::MoveCards(ids, deck) => {
