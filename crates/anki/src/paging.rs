@@ -6,7 +6,7 @@ use cardwright_core::{Error, Result};
 use cardwright_server::Reply;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 /// By `weight`, which keeps a page under 25,000 tokens in any script.
 pub const PAGE_BYTES: usize = 60_000;
@@ -24,6 +24,10 @@ pub struct Offset {
 /// What a text costs a model: its bytes, or more where it is dense in tokens, as ids and hanzi are.
 pub fn weight(text: &str) -> usize {
     text.len().max(running_weights(text).last().unwrap_or(0))
+}
+
+pub fn fits(text: &str, room: usize) -> bool {
+    bytes_within(text, room) == text.len()
 }
 
 /// The text, or as much of it as weighs `room`, with the cut marked.
@@ -97,13 +101,24 @@ pub fn page(items: &[impl Serialize], offset: usize) -> Result<Reply> {
     }
 }
 
+/// Keeps as many of a list of errors as fit, and counts the rest in a last one, which ends in `way_on`.
+pub fn cut_errors(errors: &mut Value, room: usize, way_on: &str) -> Result<()> {
+    let Value::Array(errors) = errors else { return Ok(()) };
+    let (_, kept) = fitting(errors.iter(), room)?;
+    if kept < errors.len() {
+        let more = errors.drain(kept..).count();
+        errors.push(format!("And {more} more. {way_on}").into());
+    }
+    Ok(())
+}
+
 /// Writing shortened text back would lose the rest of it.
 pub fn refuse_cut(text: &str) -> Result<()> {
     if !text.contains(CUT_MARK) {
         return Ok(());
     }
     Err(Error::invalid(format!(
-        "The text contains {CUT_MARK}, so it is a shortened copy from a search. Read the whole \
-         note with get_note and write that."
+        "The text contains {CUT_MARK}, so it is a shortened copy. Read the note with \
+         get_note and whole: true and write that, or use find and replace in update_notes."
     )))
 }

@@ -9,7 +9,7 @@ use crate::cards::describe_cards;
 use crate::collection::search::exact_term;
 use crate::collection::{NoteId, Session};
 use crate::notes::{Page, Shape, describe};
-use crate::paging::PAGE_BYTES;
+use crate::paging::{PAGE_BYTES, fitting, weight};
 use crate::{Anki, views};
 
 const DECK: &str = "anki://deck/";
@@ -82,7 +82,12 @@ fn read_deck(session: &Session, escaped: &str) -> Result<String> {
 
 fn read_note(session: &Session, id: NoteId) -> Result<String> {
     let note = session.note(id)?;
-    let mut described = describe(session, &note)?;
-    described.insert("cards".to_owned(), describe_cards(session, note)?);
+    let mut cards = describe_cards(session, note.clone())?;
+    let (listed, count) = fitting(cards.iter(), PAGE_BYTES / 2)?;
+    let mut described = describe(session, &note, PAGE_BYTES.saturating_sub(weight(&listed)))?;
+    if cards.drain(count..).count() > 0 {
+        described.insert("more_cards".to_owned(), json!("get_cards_for_note lists them all"));
+    }
+    described.insert("cards".to_owned(), cards.into());
     Ok(serde_json::to_string(&described)?)
 }

@@ -3,11 +3,14 @@
 use cardwright_core::Result;
 use cardwright_server::{Effect, Reply};
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::collection::{CardId, Note, Session, id_list};
 use crate::declare::Declaration;
 use crate::notes::OneNote;
+use crate::paging::{Offset, page};
 
 pub const GET_CARDS_FOR_NOTE: Declaration = Declaration::new(
     "get_cards_for_note",
@@ -16,11 +19,19 @@ pub const GET_CARDS_FOR_NOTE: Declaration = Declaration::new(
     |tool| tool.reads(get_cards_for_note),
 );
 
-fn get_cards_for_note(session: &Session, input: OneNote) -> Result<Reply> {
-    Reply::json(&describe_cards(session, session.note(input.note_id)?)?)
+#[derive(Deserialize, JsonSchema)]
+struct Input {
+    #[serde(flatten)]
+    note: OneNote,
+    #[serde(flatten)]
+    paging: Offset,
 }
 
-pub fn describe_cards(session: &Session, note: Note) -> Result<Value> {
+fn get_cards_for_note(session: &Session, input: Input) -> Result<Reply> {
+    page(&describe_cards(session, session.note(input.note.note_id)?)?, input.paging.offset)
+}
+
+pub fn describe_cards(session: &Session, note: Note) -> Result<Vec<Value>> {
     let decks = session.decks()?;
     let mut cards = session.cards_of(&[note])?;
     cards.sort_by_key(|card| card.ordinal);

@@ -6,11 +6,11 @@ use cardwright_server::Effect;
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
 
+use super::created::{Report, answer_ids, answer_note};
 use super::draft::pairs;
-use super::{Draft, Duplicates, Fields, Likeness, Original, describe};
-use crate::collection::plan::{NewNote, NoteChange, Plan, Record, Step};
+use super::{Draft, Duplicates, Fields, Likeness, Original};
+use crate::collection::plan::{NewNote, Plan, Step};
 use crate::collection::{DeckId, NoteType, NoteTypes, Session};
 use crate::content::Format;
 use crate::declare::Declaration;
@@ -32,8 +32,6 @@ pub const CREATE_NOTES: Declaration = Declaration::new(
 )
 .finished_by(answer_ids);
 
-/// Carries, from plan to answer, which errors are to name the id of which created note.
-const PENDING_IDS: &str = "pending_ids";
 /// Beyond this many, the same few notices only repeat.
 const MOST_NOTICES: usize = 100;
 
@@ -62,6 +60,10 @@ struct Batch {
     note_type: Option<String>,
     format: Option<Format>,
     allow_duplicate: Option<bool>,
+    /// Only a report that was cut mentions it.
+    #[serde(default)]
+    #[schemars(extend("x-unlisted" = true))]
+    whole: bool,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -165,7 +167,8 @@ fn create_notes(session: &Session, batch: Batch) -> Result<Plan> {
     let contents = drafts.iter().flatten().map(|draft| &draft.content);
     let mut duplicates = Duplicates::for_batch(session, contents)?;
 
-    let (mut notes, mut errors, mut pending_ids) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut notes, mut errors, mut report) = (Vec::new(), Vec::new(), Report::default());
+    report.is_whole = batch.whole;
     let mut created_as: FxHashMap<usize, usize> = FxHashMap::default();
     let mut destinations: FxHashMap<&str, DeckId> = FxHashMap::default();
     for (number, (item, draft)) in (1..).zip(batch.notes.iter().zip(drafts)) {
@@ -180,7 +183,8 @@ fn create_notes(session: &Session, batch: Batch) -> Result<Plan> {
                     if item.allow_duplicate.or(batch.allow_duplicate) != Some(true) =>
                 {
                     if let Original::InBatch(first) = original {
-                        pending_ids
+                        report
+                            .pending_ids
                             .extend(created_as.get(&first).map(|index| (errors.len(), *index)));
                     }
                     return Err(Error::conflict(duplicate_of(original)));
@@ -216,7 +220,7 @@ fn create_notes(session: &Session, batch: Batch) -> Result<Plan> {
     let mut names: Vec<String> = destinations.keys().map(|name| format!("'{name}'")).collect();
     names.sort();
     plan.summary = format!("Add {} to {}", counted(notes.len(), "note"), some_of(&names));
-    plan.answer(json!({"created": [], "errors": errors, PENDING_IDS: pending_ids}));
+    report.add_to(&mut plan, errors);
     plan.step(Step::AddNotes(notes));
     Ok(plan)
 }
@@ -247,29 +251,4 @@ fn duplicate_of(original: Original) -> String {
 
 fn same_front_as(original: Original) -> String {
     format!("Added, though {} has the same first field.", name_of(original))
-}
-
-/// From the record, since an assistant that may only write cannot read the note back.
-fn answer_note(session: &Session, record: &Record, result: &mut Map<String, Value>) -> Result<()> {
-    if let Some(NoteChange::Added { id, content, .. }) = record.notes.last() {
-        let note = crate::collection::Note::unplaced(*id, content.clone());
-        result.extend(describe(session, &note)?);
-        result.insert("card_count".to_owned(), json!(record.cards.len()));
-    }
-    Ok(())
-}
-
-fn answer_ids(_: &Session, record: &Record, result: &mut Map<String, Value>) -> Result<()> {
-    let created: Vec<_> = record.added_notes().collect();
-    let pending: Vec<(usize, usize)> =
-        serde_json::from_value(result.shift_remove(PENDING_IDS).unwrap_or_default())?;
-    for (error, index) in pending {
-        if let (Some(Value::String(error)), Some(id)) =
-            (result["errors"].get_mut(error), created.get(index))
-        {
-            *error = error.replacen(';', &format!(" (id {id});"), 1);
-        }
-    }
-    result.insert("created".to_owned(), json!(created));
-    Ok(())
 }

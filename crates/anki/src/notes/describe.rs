@@ -9,7 +9,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value};
 
 use crate::collection::{Note, NoteId, NoteType, Session};
-use crate::paging::{CUT_MARK, PAGE_BYTES, fitting};
+use crate::paging::{CUT_MARK, PAGE_BYTES, fits, fitting};
 
 /// Characters kept of each field, tried in turn until the page fits.
 const FIELD_LENGTHS: [usize; 4] = [500, 200, 80, 30];
@@ -88,11 +88,24 @@ fn with_described<T>(
     show(described.collect::<Result<_>>()?)
 }
 
-/// One note, whole.
-pub fn describe(session: &Session, note: &Note) -> Result<Map<String, Value>> {
-    with_described(session, std::slice::from_ref(note), &Shape::default(), usize::MAX, |notes| {
-        Ok(serde_json::from_value(serde_json::to_value(&notes[0])?)?)
-    })
+/// One note, cut only if it weighs more than `room`. Its longest fields lose most.
+pub fn describe(session: &Session, note: &Note, room: usize) -> Result<Map<String, Value>> {
+    let at = |length| {
+        let (notes, shape) = (std::slice::from_ref(note), &Shape::default());
+        with_described(session, notes, shape, length, |all| Ok(serde_json::to_string(&all[0])?))
+    };
+    let whole = at(usize::MAX)?;
+    if fits(&whole, room) {
+        return Ok(serde_json::from_str(&whole)?);
+    }
+    let (mut json, mut length) = (whole, room);
+    while length > 0 && !fits(&json, room) {
+        length = length * 3 / 4;
+        json = at(length)?;
+    }
+    let mut described: Map<String, Value> = serde_json::from_str(&json)?;
+    described.insert("more".to_owned(), "get_note with whole: true gives all of it".into());
+    Ok(described)
 }
 
 /// One note, cut as in a search.

@@ -1,6 +1,7 @@
 //! Notes.
 
 mod create;
+mod created;
 mod delete;
 mod describe;
 mod draft;

@@ -13,6 +13,7 @@ use super::{Page, Shape, describe};
 use crate::collection::search::{both, exact_term};
 use crate::collection::{NoteId, Session};
 use crate::declare::Declaration;
+use crate::paging::PAGE_BYTES;
 
 pub const SEARCH_NOTES: Declaration = Declaration::new(
     "search_notes",
@@ -102,6 +103,17 @@ pub struct OneNote {
     pub note_id: NoteId,
 }
 
-fn get_note(session: &Session, input: OneNote) -> Result<Reply> {
-    Reply::json(&describe(session, &session.note(input.note_id)?)?)
+#[derive(Deserialize, JsonSchema)]
+struct Read {
+    #[serde(flatten)]
+    note: OneNote,
+    /// Only a note that was cut mentions it.
+    #[serde(default)]
+    #[schemars(extend("x-unlisted" = true))]
+    whole: bool,
+}
+
+fn get_note(session: &Session, input: Read) -> Result<Reply> {
+    let room = if input.whole { usize::MAX } else { PAGE_BYTES };
+    Reply::json(&describe(session, &session.note(input.note.note_id)?, room)?)
 }

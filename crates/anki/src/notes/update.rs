@@ -14,6 +14,7 @@ use crate::collection::plan::Plan;
 use crate::collection::{NoteId, NoteSelector, Session};
 use crate::content::Format;
 use crate::declare::Declaration;
+use crate::paging::PAGE_BYTES;
 
 pub const UPDATE_NOTE: Declaration = Declaration::new(
     "update_note",
@@ -23,7 +24,7 @@ pub const UPDATE_NOTE: Declaration = Declaration::new(
 )
 .finished_by(|session, _, result| {
     let note = session.note(serde_json::from_value(result["id"].clone())?)?;
-    result.extend(describe(session, &note)?);
+    result.extend(describe(session, &note, PAGE_BYTES)?);
     Ok(())
 });
 

@@ -10,7 +10,7 @@ use super::{NewNote, NoteChange, Plan, Step, deck_id, deck_name};
 use crate::collection::note;
 use crate::collection::{Content, Decks, NoteId, NoteTypes, Session};
 
-use crate::paging::fitting;
+use crate::paging::{PAGE_BYTES, cut_errors, fitting, weight};
 
 const SAMPLE_SIZE: usize = 8;
 /// A batch of up to this many is shown whole, as people approve new cards one by one.
@@ -68,13 +68,16 @@ impl Session<'_> {
         if let Some(left_out) = plan.result.get("left_out") {
             preview["counts"]["left_out"] = left_out.clone();
         }
-        if let Some(errors) = plan.result.get("errors").filter(|errors| **errors != json!([])) {
-            preview["errors"] = errors.clone();
-        }
+
         let notices: Vec<_> =
             plan.lasting.iter().map(|lasting| &lasting.consequence).chain(&plan.notices).collect();
         if !notices.is_empty() {
             preview["notices"] = json!(notices);
+        }
+        if let Some(errors) = plan.result.get("errors").filter(|errors| **errors != json!([])) {
+            let room = PAGE_BYTES.saturating_sub(weight(&preview.to_string()));
+            preview["errors"] = errors.clone();
+            cut_errors(&mut preview["errors"], room, "Preview fewer at a time to see them.")?;
         }
         Ok(preview)
     }
