@@ -17,7 +17,7 @@ import bridge
 import headless
 import pytest
 
-from support.channel import ask, begin_deleting_all_notes, channel_to
+from support.channel import ask, begin_deleting_all_notes, channel_to, execute
 from support.client import start
 from support.collection import Collection
 from support.program import DEADLINE, wait_for
@@ -128,6 +128,35 @@ def test_a_call_that_loses_its_bridge_before_saving_runs_once_on_the_next(
     assert dying.bridge.closed
     assert fronts(client) == ["once"]
     assert len(client.call("list_changes")["changes"]) == 1
+
+
+def test_tagging_that_loses_its_bridge_before_saving_runs_once_on_the_next(collection, client):
+    note_id = collection.add_note("tagged")
+    Dying(collection, b"AddCustomUndoEntry")
+    assert client.call("add_tags", note_ids=[note_id], tags=["once"])["changed"] == 1
+    assert len(client.call("list_changes")["changes"]) == 1
+
+
+@pytest.mark.parametrize("last_call", [b"AddNoteTags", b"MergeUndoEntries"])
+def test_tagging_that_loses_its_bridge_once_saved_can_be_undone(collection, client, last_call):
+    note_id = collection.add_note("tagged", tags=["own"])
+    Dying(collection, last_call)
+    assert "look before repeating" in client.error("add_tags", note_ids=[note_id], tags=["new"])
+    assert client.call("get_note", note_id=note_id)["tags"] == ["new", "own"]
+    (entry,) = client.call("list_changes")["changes"]
+    client.call("undo_change", change_id=entry["change_id"])
+    assert client.call("get_note", note_id=note_id)["tags"] == ["own"]
+
+
+def test_a_chain_ends_at_its_first_failure(collection, client):
+    create(client, "kept")
+    with channel_to(collection) as channel:
+        channel.send(bridge.LEASE + bridge.CHAINED)
+        channel.send(bridge.CALL + bridge.CHAINED, b"NoSuchCall ")
+        channel.send(bridge.CALL + bridge.CHAINED, b"Undo ")
+        channel.send(bridge.CALL, b"Undo ")
+        assert [channel.receive()[0] for _ in range(2)] == [bridge.DONE, bridge.REFUSED]
+        assert execute(channel, "select count() from notes") == b"[[1]]"
 
 
 def test_a_dead_clients_transaction_is_rolled_back(collection, client):

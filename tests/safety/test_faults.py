@@ -163,7 +163,9 @@ def test_a_damaged_journal_stops_writes_but_not_reads(collection, client):
     collection.configure()
     journal.write_text("not a database")
     assert "Move that file away" in client.error("delete_note", note_id=id)
-    assert client.call("get_note", note_id=id)["card_count"] == 1
+    assert "Move that file away" in client.error("add_tags", note_ids=[id], tags=["t"])
+    note = client.call("get_note", note_id=id)
+    assert (note["card_count"], note["tags"]) == (1, [])
     journal.unlink()
     assert client.call("delete_note", note_id=id)["deleted"]
 

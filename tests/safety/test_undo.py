@@ -1,5 +1,6 @@
 """The journal, undo and the trash."""
 
+import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -178,3 +179,12 @@ def test_an_entry_left_unfinished_is_kept_only_if_anki_committed(collection, cli
     [entry] = client.call("list_changes")["changes"]
     undo(client, entry)
     assert client.call("get_note", note_id=id)["fields"]["Front"] == "q"
+
+
+def test_the_journal_has_a_tag_as_anki_spelt_it(collection, client):
+    collection.add_note("first", tags=["Verb"])
+    id = collection.add_note("second")
+    change = client.call("add_tags", note_ids=[id], tags=["verb::past"])["change_id"]
+    with closing(sqlite3.connect(collection.data_folder / "journal.sqlite")) as journal:
+        (record,) = journal.execute("select json from records where id = ?", [change]).fetchone()
+    assert json.loads(record)["notes"] == [{"edited": {"id": id, "tags_added": ["Verb::past"]}}]
