@@ -10,8 +10,8 @@ from pathlib import Path
 import psutil
 from anki import buildinfo
 
-# In seconds: a process is quiet when it uses under a fifth of a processor over one glance.
-GLANCE = 0.01
+# In seconds: a process is quiet when it uses under a tenth of a processor over one glance.
+GLANCE = 0.02
 LONGEST_WAIT = 30
 
 
@@ -48,7 +48,7 @@ def settle(pids: Iterable[int]) -> None:
     while time.monotonic() < give_up:
         before = _cpu_seconds_of_living(family)
         time.sleep(GLANCE)
-        if 0 <= _cpu_seconds_of_living(family) - before < GLANCE / 5:
+        if 0 <= _cpu_seconds_of_living(family) - before < GLANCE / 10:
             return
 
 

@@ -4,8 +4,9 @@ import json
 import shutil
 import statistics
 from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import stopwatch
 from .compare.entrants import CARDWRIGHT, Field
@@ -22,8 +23,10 @@ TOTAL, ENGINE, READS, JOURNAL, LOGIC, TRANSPORT = COLUMNS = (
     "Our SQL",
     "Journal",
     "Our other work",
-    "HTTP and Anki's worker",
+    "HTTP and taking a turn",
 )
+# As in `bridge.py`.
+SQL, COMMIT, MERGE = 8, 10, "MergeUndoEntries"
 
 
 def profile(options: Options) -> dict[str, str]:
@@ -62,20 +65,39 @@ def _add_stopwatch(collection: Any, log: Path) -> None:
         bridge.write(f"from .stopwatch import time_frames\ntime_frames(Lease, {str(log)!r})\n")
 
 
+class Frame(NamedTuple):
+    start: float
+    end: float
+    kind: int
+    payload: str
+    is_chained: bool
+
+
 def _shares(meter: Meter, log: Path) -> dict[str, float]:
     shares = dict.fromkeys(COLUMNS, 0.0)
-    for start, end, frames in map(json.loads, log.read_text().splitlines()):
+    for start, end, logged in map(json.loads, log.read_text().splitlines()):
         if start < meter.first_start:
             continue
-        # Each write is followed by a merge, and one more precedes the commit. Between the last
-        # two, the change is read back, compared and saved.
-        merges = [frame for frame in frames if frame[2] == "MergeUndoEntries"]
-        opened, closed = (merges[-2][1], merges[-1][0]) if len(merges) > 1 else (0.0, 0.0)
-        served = [frame for frame in frames if not opened < frame[0] < closed]
-        for since, to, payload in served:
-            shares[READS if payload.startswith("{") else ENGINE] += to - since
-        engine = sum(to - since for since, to, _ in served)
+        frames = _before_answer([Frame(*frame) for frame in logged], meter)
+        opened, closed = _journal_span(frames)
+        served = [frame for frame in frames if not opened < frame.start < closed]
+        for frame in served:
+            shares[READS if frame.kind == SQL else ENGINE] += frame.end - frame.start
+        engine = sum(frame.end - frame.start for frame in served)
         shares[JOURNAL] += closed - opened
         # The bridge can learn of a lease's end after the client has its answer.
         shares[LOGIC] += min(end, meter.last_end) - start - engine - (closed - opened)
     return shares | {TOTAL: meter.seconds, TRANSPORT: meter.seconds - sum(shares.values())}
+
+
+def _before_answer(frames: list[Frame], meter: Meter) -> list[Frame]:
+    """After a write has been answered, the lease goes on to bring the mirror up to date."""
+    return [frame for frame in frames if frame.end < meter.last_end]
+
+
+def _journal_span(frames: list[Frame]) -> tuple[float, float]:
+    """Between the last write's merge and the commit, the change is read back and saved."""
+    commits = [frame.start for frame in frames if frame.kind == COMMIT]
+    pairs = pairwise(frames)
+    merges = [it.end for write, it in pairs if write.is_chained and it.payload == MERGE]
+    return (merges[-1], commits[-1]) if commits else (0.0, 0.0)

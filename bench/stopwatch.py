@@ -6,7 +6,8 @@ from typing import Any
 
 
 def time_frames(lease: Any, log: str) -> None:
-    """Each line of `log` is a lease: its start and end, and each frame's, with its first bytes."""
+    """Each line of `log` is a lease: its start and end, and the same of each frame, with its
+    kind, its first bytes and whether it is chained to the next."""
     run, step = lease.run, lease.step
 
     def timed_run(self: Any, lineage: int) -> None:
@@ -19,7 +20,8 @@ def time_frames(lease: Any, log: str) -> None:
     def timed_step(self: Any, kind: int, payload: bytes) -> Any:
         started = time.perf_counter()
         reply = step(self, kind, payload)
-        self.frames.append((started, time.perf_counter(), payload[:16].decode("latin-1")))
+        frame = (kind, payload[:16].decode("latin-1"), self.channel.in_chain)
+        self.frames.append((started, time.perf_counter(), *frame))
         return reply
 
     lease.run, lease.step = timed_run, timed_step

@@ -36,7 +36,6 @@ RELEASE, CALL, SQL, BEGIN, COMMIT, ROLLBACK = range(6, 12)  # inside one
 ASIDE = 12  # beside one, on a second connection
 CHAINED = 128  # added to the kind of each frame of a chain but the last
 DONE, ANKI_ERROR, REFUSED = range(3)  # replies
-ALONE = b"alone"  # what BEGIN carries when Anki is to commit one call by itself
 UNKNOWN_CHANGES = b"?"  # what COMMIT carries when Anki could not say
 
 
@@ -123,14 +122,14 @@ class Channel:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.socket = connection
         self.reader = connection.makefile("rb")
-        self._in_chain = False
+        self.in_chain = False
         self._unsent = b""
 
     def send(self, kind: int, payload: bytes = b"") -> None:
         self._unsent += HEADER.pack(kind, len(payload)) + payload
-        if self._in_chain and kind == DONE:
+        if self.in_chain and kind == DONE:
             return
-        while self._in_chain:
+        while self.in_chain:
             self.receive()
         self.socket.sendall(self._unsent)
         self._unsent = b""
@@ -139,7 +138,7 @@ class Channel:
         kind, length = HEADER.unpack(self._read(HEADER.size))
         if length > limit:
             raise ConnectionError("oversized frame")
-        self._in_chain = kind >= CHAINED
+        self.in_chain = kind >= CHAINED
         return kind % CHAINED, self._read(length)
 
     def _read(self, length: int) -> bytes:
@@ -176,7 +175,7 @@ class Lease:
     def __init__(self, host: Host, channel: Channel) -> None:
         self.host = host
         self.channel = channel
-        self.begun_with: bytes | None = None
+        self.in_transaction = False
 
     def run(self, lineage: int) -> None:
         patience = PATIENCE
@@ -195,12 +194,10 @@ class Lease:
                     self.channel.socket.settimeout(patience + 0.001)
                 self.channel.reply(self.step, kind, payload)
         finally:
-            if self.begun_with is not None:
+            if self.in_transaction:
                 self.host.backend.native.db_command(BOUNDARIES[ROLLBACK])
                 # Any statement but a select clears Anki's undo list, which is now stale.
                 self.host.backend.sql("values (0)")
-            if self.begun_with == ALONE:
-                self.host.changed(UNKNOWN_CHANGES)
 
     def step(self, kind: int, payload: bytes) -> bytes:
         backend = self.host.backend
@@ -212,9 +209,8 @@ class Lease:
             raise ConnectionError("unknown frame")
         if kind == BEGIN:
             self.host.will_write()
-        if (kind, payload) != (BEGIN, ALONE):
-            backend.native.db_command(BOUNDARIES[kind])
-        self.begun_with = payload if kind == BEGIN else None
+        backend.native.db_command(BOUNDARIES[kind])
+        self.in_transaction = kind == BEGIN
         if kind == COMMIT:
             self.host.changed(payload)
         return b""

@@ -141,7 +141,8 @@ def test_a_long_deck_list_says_how_to_get_the_rest(collection, client):
 
 def test_a_batch_that_is_added_and_counted_in_pieces_comes_out_whole(client):
     notes = [{"deck": f"Top::{n % 3}", "front": f"q{n}", "back": "a"} for n in range(9_000)]
-    ids = client.call("create_notes", notes=notes, note_type="Basic (and reversed card)")["created"]
+    kind = "Basic (and reversed card)"
+    ids = client.call("create_notes", notes=notes, note_type=kind, whole=True)["created"]
     counts = {deck["name"]: deck["card_count"] for deck in client.call("list_decks")}
     assert counts == {"Default": 0, "Top": 18_000, **{f"Top::{n}": 6_000 for n in range(3)}}
     found = client.call("search_notes", query="", limit=500, offset=8_300)

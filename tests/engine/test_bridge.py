@@ -130,24 +130,6 @@ def test_a_call_that_loses_its_bridge_before_saving_runs_once_on_the_next(
     assert len(client.call("list_changes")["changes"]) == 1
 
 
-def test_tagging_that_loses_its_bridge_before_saving_runs_once_on_the_next(collection, client):
-    note_id = collection.add_note("tagged")
-    Dying(collection, b"AddCustomUndoEntry")
-    assert client.call("add_tags", note_ids=[note_id], tags=["once"])["changed"] == 1
-    assert len(client.call("list_changes")["changes"]) == 1
-
-
-@pytest.mark.parametrize("last_call", [b"AddNoteTags", b"MergeUndoEntries"])
-def test_tagging_that_loses_its_bridge_once_saved_can_be_undone(collection, client, last_call):
-    note_id = collection.add_note("tagged", tags=["own"])
-    Dying(collection, last_call)
-    assert "look before repeating" in client.error("add_tags", note_ids=[note_id], tags=["new"])
-    assert client.call("get_note", note_id=note_id)["tags"] == ["new", "own"]
-    (entry,) = client.call("list_changes")["changes"]
-    client.call("undo_change", change_id=entry["change_id"])
-    assert client.call("get_note", note_id=note_id)["tags"] == ["own"]
-
-
 def test_a_chain_ends_at_its_first_failure(collection, client):
     create(client, "kept")
     with channel_to(collection) as channel:

@@ -134,14 +134,18 @@ impl<'a> Lease<'a> {
         }
     }
 
-    /// Runs a `select` for each argument. One answer is read while Anki works on the next.
-    pub fn query_each<Row: DeserializeOwned>(
+    /// Runs a `select` for each argument. The rows of one go through `take` while Anki works on
+    /// the next.
+    pub fn query_each<Row: DeserializeOwned, T>(
         &self,
         sql: &str,
         arguments: impl Iterator<Item = Value>,
-    ) -> Result<Vec<Vec<Row>>> {
+        take: impl Fn(Row) -> T,
+    ) -> Result<Vec<T>> {
         let queries = arguments.map(|argument| Ok(Select::new(sql, &[argument])?.0));
-        self.ask_each(Kind::Sql, &queries.collect::<Result<Vec<_>>>()?, read_rows)
+        let read = |reply| Ok(Vec::from_iter(read_rows(reply)?.into_iter().map(&take)));
+        let pieces = self.ask_each(Kind::Sql, &queries.collect::<Result<Vec<_>>>()?, read)?;
+        Ok(pieces.into_iter().flatten().collect())
     }
 
     /// Runs any other statement. Anki then wipes its undo history and its study queue.

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ops::Deref;
 
-use cardwright_core::{Error, ErrorKind, Result};
+use cardwright_core::{Error, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -15,8 +15,6 @@ const MERGE: &str = "MergeUndoEntries";
 /// Any statement but a `select` does it.
 const WIPE_UNDO: &str = "values (0)";
 
-/// What `Begin` carries if Anki is to commit the one call that follows by itself.
-const ALONE: &[u8] = b"alone";
 /// An empty payload says that nothing changed, so "unknown" needs a value of its own.
 const UNKNOWN_CHANGES: &[u8] = b"?";
 
@@ -43,30 +41,17 @@ impl Lease<'_> {
         undo_name: &str,
         work: impl FnOnce(&Transaction) -> Result<T>,
     ) -> Result<T> {
-        let mut transaction = self.begin(undo_name, &[])?;
+        let mut transaction = self.begin(undo_name)?;
         let output = work(&transaction)?;
         transaction.commit()?;
         Ok(output)
     }
 
-    /// Makes one call as Anki's own transaction, which is saved by the time that it answers.
-    /// Inside one of ours, SQLite would copy each changed page to a file for each changed row.
-    pub fn write_alone(&self, undo_name: &str, call: &str, request: Value) -> Result<()> {
-        let mut transaction = self.begin(undo_name, ALONE)?;
-        transaction.write::<()>(call, request).map_err(|error| match error.kind {
-            ErrorKind::Interrupted => stopped_while_saving(),
-            _ => error,
-        })?;
-        transaction.is_open = false;
-        self.has_committed.set(true);
-        transaction.commit()
-    }
-
-    fn begin(&self, undo_name: &str, mode: &[u8]) -> Result<Transaction<'_>> {
+    fn begin(&self, undo_name: &str) -> Result<Transaction<'_>> {
         const NAME_STEP: &str = "AddCustomUndoEntry";
         self.back_up_if_due()?;
         let naming = self.calls.encode(NAME_STEP, json!({"val": undo_name}))?;
-        let mut replies = self.ask_chain(&[(Kind::Begin, mode), (Kind::Call, &naming)])?;
+        let mut replies = self.ask_chain(&[(Kind::Begin, &[]), (Kind::Call, &naming)])?;
         replies.next().into_result()?;
         let (merge, merged, expected) = Default::default();
         let mut transaction = Transaction { lease: self, merge, merged, expected, is_open: true };
@@ -143,7 +128,12 @@ impl Transaction<'_> {
         let expected = self.expected.take();
         let mut frames = vec![(Kind::Commit, &changes[..])];
         frames.extend(expected.as_ref().map(Select::frame));
-        let mut replies = self.ask_chain(&frames).map_err(|_| stopped_while_saving())?;
+        let mut replies = self.ask_chain(&frames).map_err(|_| {
+            Error::unavailable(
+                "Anki's engine stopped while saving. The change was made wholly or not at all: \
+                 look before repeating it.",
+            )
+        })?;
         replies.next().into_result()?;
         self.is_open = false;
         self.has_committed.set(true);
@@ -156,13 +146,6 @@ impl Transaction<'_> {
         self.ask((Kind::Call, &self.merge))?;
         self.undo_unnoticed()
     }
-}
-
-fn stopped_while_saving() -> Error {
-    Error::unavailable(
-        "Anki's engine stopped while saving. The change was made wholly or not at all: \
-         look before repeating it.",
-    )
 }
 
 impl Drop for Transaction<'_> {

@@ -4,7 +4,6 @@ import select
 from contextlib import contextmanager
 
 import bridge
-from anki.tags_pb2 import NoteIdsAndTagsRequest
 
 from support.channel import ask, channel_to
 from support.program import wait_for
@@ -76,18 +75,3 @@ def test_the_lease_waits_for_work_on_the_main_thread(window, tmp_path):
         finish.touch()
         assert not was_granted
         assert channel.receive()[0] == bridge.DONE
-
-
-def test_the_window_hears_of_a_call_that_anki_saved_before_its_client_died(window, create):
-    request = NoteIdsAndTagsRequest(note_ids=[create("orphaned")], tags="orphan")
-    with standing_in(window) as channel:
-        window.run("""
-            heard = []
-            listen = lambda changes, _: heard.append(changes.tag)
-            aqt.gui_hooks.operation_did_execute.append(listen)
-        """)
-        ask(channel, bridge.BEGIN, bridge.ALONE)
-        ask(channel, bridge.CALL, b"AddNoteTags " + request.SerializeToString())
-    window.until("any(heard)")
-    window.run("aqt.gui_hooks.operation_did_execute.remove(listen)")
-    assert window.run("len(mw.col.find_notes('tag:orphan'))") == 1

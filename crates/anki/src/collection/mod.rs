@@ -28,5 +28,5 @@ pub use note::{Content, Note, split_tags};
 pub use note_types::{NoteType, NoteTypes};
 pub use select::{CardSelector, NoteSelector, Readable, Writable};
 pub use session::{Collection, Session};
-pub use tag_names::below;
+
 pub use visibility::Visibility;

@@ -95,27 +95,19 @@ pub(super) fn read_notes(lease: &Lease, ids: &[NoteId]) -> Result<Vec<Note>> {
     let mut ids = ids.to_vec();
     ids.sort_unstable();
     ids.dedup();
-    let pieces = lease.query_each::<Stored>(sql, ids.chunks(NOTES_AT_ONCE).map(id_list))?;
-    Ok(pieces.into_iter().flatten().map(|stored| stored.0).collect())
+    lease.query_each(sql, ids.chunks(NOTES_AT_ONCE).map(id_list), note_of)
 }
-
-/// A row that becomes a note as it is read, which is while Anki reads the next ones.
-#[derive(Deserialize)]
-#[serde(from = "Columns")]
-struct Stored(Note);
 
 type Columns = (NoteId, String, NoteTypeId, String, String, Option<String>);
 
-impl From<Columns> for Stored {
-    fn from((id, guid, note_type, fields, tags, places): Columns) -> Self {
-        let fields = fields.split('\x1f').map(str::to_owned).collect();
-        let tags = split_tags(&tags).map(str::to_owned).collect();
-        let places = parse_places(places.as_deref().unwrap_or_default());
-        Self(Note { id, guid, content: Content { note_type, fields, tags }, places })
-    }
+fn note_of((id, guid, note_type, fields, tags, places): Columns) -> Note {
+    let fields = fields.split('\x1f').map(str::to_owned).collect();
+    let tags = split_tags(&tags).map(str::to_owned).collect();
+    let places = parse_places(places.as_deref().unwrap_or_default());
+    Note { id, guid, content: Content { note_type, fields, tags }, places }
 }
 
-pub fn split_tags(stored: &str) -> impl Iterator<Item = &str> + Clone {
+pub fn split_tags(stored: &str) -> impl Iterator<Item = &str> {
     stored.split([' ', '\u{3000}']).filter(|tag| !tag.is_empty())
 }
 

@@ -12,13 +12,6 @@ pub fn is_same_tag(one: &str, other: &str) -> bool {
     }
 }
 
-/// What follows `parent` in `tag`, if `tag` is that tag or lies under it.
-pub fn below<'a>(tag: &'a str, parent: &str) -> Option<&'a str> {
-    let levels = parent.split("::").count();
-    let end = tag.match_indices("::").nth(levels - 1).map_or(tag.len(), |(end, _)| end);
-    is_same_tag(&tag[..end], parent).then(|| &tag[end..])
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

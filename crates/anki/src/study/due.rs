@@ -98,7 +98,7 @@ fn get_due_cards(anki: &Anki, _: &Call, arguments: Arguments) -> Result<Reply> {
     session.today()?;
     let (decks, note_types) = (session.decks()?, session.note_types()?);
     let deck = named(&arguments.deck).map(|name| decks.find(name)).transpose()?;
-    let mut queues = Queues::current(anki.queues.take(), session, deck, arguments.limit)?;
+    let mut queues = Queues::current(anki.queues.take(), session, deck)?;
     let (chosen, skipped) = choose(session, &mut queues, &arguments)?;
     let (counts, next_learning_at) = (queues.counts(), queues.next_learning_at);
     anki.queues.keep(Some(queues));

@@ -18,8 +18,7 @@ use crate::collection::{Card, CardId, Deck, DeckId, Decks, Session, id_list, que
 
 use crate::decks::{Left, left_today};
 
-/// Anki works out the intervals of every card that it lists. Each later read is four times as long.
-const FIRST_READ: usize = 40;
+const FIRST_READ: usize = 120;
 /// Anki's daily limits stop at 9,999 of each kind, but a filtered deck can hold more.
 const WHOLE_QUEUE: usize = 200_000;
 
@@ -100,12 +99,7 @@ fn now() -> i64 {
 
 impl Queues {
     /// The queue of one deck, or those of all top-level decks in turn.
-    pub fn current(
-        kept: Option<Self>,
-        session: &Session,
-        chosen: Option<&Deck>,
-        wanted: usize,
-    ) -> Result<Self> {
+    pub fn current(kept: Option<Self>, session: &Session, chosen: Option<&Deck>) -> Result<Self> {
         let (basis, decks) = (Basis::now(session)?, session.decks()?);
         let is_current = |kept: &Self| {
             kept.basis == basis
@@ -124,7 +118,7 @@ impl Queues {
 
         let queues = match chosen {
             Some(deck) if !has_hidden_cards(session, deck.id)? => {
-                vec![DeckQueue::read(session, deck.id, FIRST_READ.max(wanted))?]
+                vec![DeckQueue::read(session, deck.id, FIRST_READ)?]
             }
             _ => {
                 let roots = chosen.map_or_else(|| top_level(&decks), |deck| vec![deck]);
@@ -173,7 +167,7 @@ impl Queues {
                         }
                     }
                     let Some(most) = queue.next_read else { break };
-                    *queue = DeckQueue::read(session, queue.deck, most.max(at_once))?;
+                    *queue = DeckQueue::read(session, queue.deck, most)?;
                 }
             }
         }

@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::clean_tags;
+use super::names::below;
 use crate::changes::count_notes;
-use crate::collection::below;
 use crate::collection::plan::{Plan, Step};
 use crate::collection::{Note, NoteSelector, Session};
 use crate::declare::Declaration;

@@ -6,8 +6,8 @@ use cardwright_server::{Effect, Reply};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::names::below;
 use crate::collection::Session;
-use crate::collection::below;
 use crate::declare::Declaration;
 use crate::paging::{Offset, page};
 

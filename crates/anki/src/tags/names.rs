@@ -39,3 +39,10 @@ pub fn clean_tags(tags: &[String], notices: &mut Vec<String>) -> Result<Vec<Stri
     }
     Ok(cleaned)
 }
+
+/// What follows `parent` in `tag`, if `tag` is that tag or lies under it.
+pub fn below<'a>(tag: &'a str, parent: &str) -> Option<&'a str> {
+    let levels = parent.split("::").count();
+    let end = tag.match_indices("::").nth(levels - 1).map_or(tag.len(), |(end, _)| end);
+    (fold(&tag[..end]) == fold(parent)).then(|| &tag[end..])
+}

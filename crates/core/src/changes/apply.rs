@@ -52,10 +52,6 @@ impl<R: Serialize> Log<'_, R> {
         Ok(())
     }
 
-    pub fn record(&self) -> Option<&R> {
-        self.saved.as_ref().map(|saved| &saved.record)
-    }
-
     /// For a store that is not atomic: how the records saved from now on fall short of the plan.
     /// An undo that falls short does not count as one, so it can be tried again.
     pub fn set_shortfall(&mut self, shortfall: Option<String>) {

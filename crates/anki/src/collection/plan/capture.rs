@@ -14,7 +14,9 @@ use crate::collection::deck_names::ancestors;
 use crate::collection::decks::DeckNames;
 use crate::collection::mirror::Mirrored;
 use crate::collection::presets::Presets;
-use crate::collection::{Card, CardId, Decks, Note, NoteTypes, Session, id_list, note};
+use crate::collection::{
+    Card, CardId, Content, Decks, Note, NoteId, NoteTypes, Session, id_list, note,
+};
 
 /// The log rows that a plan can add or remove: unsynced ones of its cards, from about now.
 pub(super) struct ReviewWatch {
@@ -64,12 +66,18 @@ impl Record {
         reviews: ReviewWatch,
     ) -> Result<Self> {
         let plan = run.plan;
-        let mut notes = run.notes_afterwards()?;
+        let is_tagging = |step: &Step| matches!(step, Step::AddTags(..) | Step::RemoveTags(..));
+        let only_tags = plan.steps.iter().all(is_tagging);
+        let mut notes = if only_tags { Vec::new() } else { run.notes_afterwards()? };
         if run.place_generated_cards(&notes)? {
             notes = run.notes_afterwards()?;
         }
         let mut record = Self {
-            notes: note_changes(&run, &notes, types)?,
+            notes: if only_tags {
+                tag_changes(&run, types)?
+            } else {
+                note_changes(&run, &notes, types)?
+            },
             cards: card_changes(&run, &notes)?,
             reviews: reviews.changes(run.transaction, plan)?,
             is_study: plan.is_study,
@@ -93,7 +101,7 @@ impl Record {
     }
 
     /// Notes where the notes lie, by which the entry is hidden and deleted decks are found again.
-    pub(super) fn name_decks<'a>(&mut self, decks: &Decks, notes: impl Iterator<Item = &'a Note>) {
+    fn name_decks<'a>(&mut self, decks: &Decks, notes: impl Iterator<Item = &'a Note>) {
         let changed = || self.decks.iter().flat_map(Change::either);
         for id in notes.flat_map(|note| &note.places).flat_map(|place| [place.deck, place.home]) {
             self.deck_names.entry(id).or_insert_with(|| {
@@ -163,6 +171,22 @@ fn note_changes(run: &Run, after: &[Note], types: &NoteTypes) -> Result<Vec<Note
         content,
     }));
     Ok(changes)
+}
+
+/// Anki's tagging touches no field and generates no card, so only the tags are read back.
+fn tag_changes(run: &Run, types: &NoteTypes) -> Result<Vec<NoteChange>> {
+    let ids = Vec::from_iter(run.plan.notes.iter().map(|note| note.id));
+    let sql = "select id, tags from notes where id in (select value from json_each(?)) order by id";
+    let pieces = ids.chunks(note::NOTES_AT_ONCE).map(id_list);
+    let changes = run.transaction.query_each(sql, pieces, |(id, tags): (NoteId, String)| {
+        let Some(Note { content: before, .. }) = note::among(&run.plan.notes, id) else {
+            return Ok(None);
+        };
+        let tags = note::split_tags(&tags).map(str::to_owned).collect();
+        let after = Content { note_type: before.note_type, fields: Vec::new(), tags };
+        NoteChange::between(id, before, &after, types)
+    })?;
+    changes.into_iter().filter_map(Result::transpose).collect()
 }
 
 fn card_changes(run: &Run, notes: &[Note]) -> Result<Vec<Change<Card>>> {

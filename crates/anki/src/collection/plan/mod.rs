@@ -14,7 +14,7 @@ mod record;
 mod run;
 mod step;
 mod store;
-mod tagging;
+
 mod trash;
 mod verify;
 

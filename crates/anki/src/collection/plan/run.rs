@@ -11,7 +11,6 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::tagging::Tagging;
 use super::{NewNote, Plan, Step};
 use crate::collection::deck_names::ancestors;
 use crate::collection::note::{self, read_notes};
@@ -19,7 +18,7 @@ use crate::collection::search::exact_term;
 use crate::collection::{Card, CardId, DeckId, Decks, Note, NoteId, NoteTypeId, id_list, presets};
 
 const GUID_LENGTH: usize = 13;
-const NOTES_AT_ONCE: usize = 200;
+const NOTES_AT_ONCE: usize = 100;
 
 #[derive(Deserialize)]
 struct Added<Id> {
@@ -101,8 +100,11 @@ impl<'a> Run<'a> {
                 });
                 self.write("UpdateNotes", listed("notes", notes.collect::<Result<_>>()?))
             }
-            Step::AddTags(..) | Step::RemoveTags(..) => {
-                Tagging::of(step).map(|it| it.call()).map_or(Ok(()), |(call, request)| self.write(call, request))
+            Step::AddTags(ids, tags) => {
+                self.write("AddNoteTags", json!({"note_ids": ids, "tags": tags.join(" ")}))
+            }
+            Step::RemoveTags(ids, tags) => {
+                self.write("RemoveNoteTags", json!({"note_ids": ids, "tags": tags.join(" ")}))
             }
             Step::ForgetTag(tag) => self.forget_tag(tag),
             Step::MoveCards(ids, deck) => {

@@ -8,7 +8,7 @@ use cardwright_core::text::shorten;
 
 use super::capture::ReviewWatch;
 use super::run::{Run, export};
-use super::tagging::Tagging;
+
 use super::{Change, NoteChange, Plan, Record, Step, deck_id, deck_name};
 use crate::collection::card::{self, read_cards};
 use crate::collection::note::{self, read_notes};
@@ -37,19 +37,14 @@ impl Store for &Session<'_> {
                 export(&self.lease, cards, path)?;
             }
         }
+        let (decks, types) = (self.decks()?, self.note_types()?);
         let name = format!("Cardwright: {}", shorten(&plan.summary, UNDO_NAME_CHARS));
-        match Tagging::whole_of(plan) {
-            Some(tagging) => tagging.apply(self, plan, &name, log)?,
-            None => {
-                let (decks, types) = (self.decks()?, self.note_types()?);
-                self.lease.transact(&name, |transaction| {
-                    let reviews = ReviewWatch::start(transaction, plan)?;
-                    let run = Run::all(transaction, &decks, plan)?;
-                    transaction.expect_afterwards(self.mirror().next_query()?);
-                    log.save(Record::capture(self, &types, run, reviews)?)
-                })?
-            }
-        }
+        self.lease.transact(&name, |transaction| {
+            let reviews = ReviewWatch::start(transaction, plan)?;
+            let run = Run::all(transaction, &decks, plan)?;
+            transaction.expect_afterwards(self.mirror().next_query()?);
+            log.save(Record::capture(self, &types, run, reviews)?)
+        })?;
         // Now, as the feed ends if the collection is closed before the next call. The change is
         // made even if this fails, and the mirror then starts afresh.
         let _ = self.catch_up();
