@@ -36,6 +36,7 @@ class Refresher:
         self._first_write = self._last_write = 0.0
         self.redrawn_at = 0.0  # in the future while a redraw has work on Anki's worker
         self.is_resting = True  # with nothing left to show, and the timer stopped
+        self._is_stopped = False
         self._timer = QTimer(mw)
         self._timer.setInterval(TICK_MS)
         qconnect(self._timer.timeout, self.run_if_due)
@@ -59,7 +60,7 @@ class Refresher:
             if self._pending is None or not self.is_resting:
                 return
             self.is_resting = False
-        mw.taskman.run_on_main(self._timer.start)
+        mw.taskman.run_on_main(self._start)
 
     def run_if_due(self) -> None:
         if not self._is_free():
@@ -82,7 +83,12 @@ class Refresher:
                     self.is_resting = True
 
     def stop(self) -> None:
+        self._is_stopped = True
         self._timer.stop()
+
+    def _start(self) -> None:
+        if not self._is_stopped:
+            self._timer.start()
 
     def _redraw(self, changes: OpChanges) -> None:
         # On `note_text` Anki reloads every editor, and what was being typed there is lost.

@@ -29,7 +29,7 @@ class Worker:
         """Says whether Anki is at rest. If so, its next task waits until the block ends."""
         # The lock comes first here and last in `_queue`, so at least one side sees the other.
         with self._stand_in:
-            yield not self._tasks and _is_main_thread_waiting() and not mw.progress.busy()
+            yield not self._tasks and not mw.progress.busy() and _is_main_thread_waiting()
 
     def _queue(self, *arguments: Any, _old: Callable[..., Future[Any]], **options: Any) -> Any:
         task = object()

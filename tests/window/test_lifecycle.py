@@ -9,6 +9,9 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import bridge
+
+from support.channel import ask, channel_to
 from support.client import connect_to
 from support.collection import Collection
 from support.program import wait_for
@@ -114,3 +117,25 @@ def test_adoption_profile_switches_restarts_and_a_killed_anki(template, connect,
     assert len(follower.call("list_decks")) == 2
     second.check_database()
     second.stop_bridge()
+
+
+def test_no_redraw_keeps_ticking_when_the_profile_closes_during_a_write(template, tmp_path):
+    closing = tmp_path / "closing"
+    close_and_reopen = """
+        import cardwright
+        old = cardwright.lifecycle.window
+        finish_lending = old.finish_lending
+        old.finish_lending = lambda: (open(closing, "w").close(), finish_lending())
+        QTimer.singleShot(0, lambda: mw.unloadProfile(mw.loadProfile))
+    """
+    with open_window(tmp_path / "Base", template(0)) as window:
+        window.url()
+        with channel_to(window.collection) as channel:
+            ask(channel, bridge.LEASE)
+            ask(channel, bridge.BEGIN)
+            ask(channel, bridge.COMMIT, bridge.UNKNOWN_CHANGES)
+            window.run(close_and_reopen, closing=str(closing))
+            wait_for(closing.exists)
+            channel.send(bridge.RELEASE)
+        window.until("cardwright.lifecycle.window not in (None, old) and mw.state == 'deckBrowser'")
+        assert not window.run("old._refresher._timer.isActive()")
