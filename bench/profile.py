@@ -78,7 +78,7 @@ def _shares(meter: Meter, log: Path) -> dict[str, float]:
     for start, end, logged in map(json.loads, log.read_text().splitlines()):
         if start < meter.first_start:
             continue
-        frames = _before_answer([Frame(*frame) for frame in logged], meter)
+        frames = [Frame(*frame) for frame in logged]
         opened, closed = _journal_span(frames)
         served = [frame for frame in frames if not opened < frame.start < closed]
         for frame in served:
@@ -88,11 +88,6 @@ def _shares(meter: Meter, log: Path) -> dict[str, float]:
         # The bridge can learn of a lease's end after the client has its answer.
         shares[LOGIC] += min(end, meter.last_end) - start - engine - (closed - opened)
     return shares | {TOTAL: meter.seconds, TRANSPORT: meter.seconds - sum(shares.values())}
-
-
-def _before_answer(frames: list[Frame], meter: Meter) -> list[Frame]:
-    """After a write has been answered, the lease goes on to bring the mirror up to date."""
-    return [frame for frame in frames if frame.end < meter.last_end]
 
 
 def _journal_span(frames: list[Frame]) -> tuple[float, float]:

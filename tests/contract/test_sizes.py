@@ -85,7 +85,56 @@ def test_a_report_on_thousands_of_notes_is_cut_unless_it_is_asked_for_whole(clie
     assert len(preview) < MOST_BYTES and len(report) < MOST_BYTES
     report = json.loads(report)
     *listed, rest = report["errors"]
-    assert rest.startswith(f"And {1_000 - len(listed)} more.")
-    assert report["created_count"] == 4_000 > len(report["created"]) > 3_000
+    assert rest.startswith(f"And {1_000 - len(listed)} more: {4_001 + len(listed)}-5000.")
+    assert report["created_count"] == 4_000 > len(report["created"]) > 2_000
     whole = client.call("create_notes", notes=batch("b"), whole=True)
     assert (len(whole["created"]), len(whole["errors"])) == (4_000, 1_000)
+
+
+def hanzi_in(text):
+    return sum(not letter.isascii() for letter in text)
+
+
+def test_one_note_of_many_long_fields_is_cut_in_a_search(client):
+    names = [f"F{number}" for number in range(60)]
+    template = {"name": "Card", "qfmt": "{{F0}}", "afmt": "{{F1}}"}
+    client.call("create_note_type", name="Wide", fields=names, templates=[template])
+    fields = dict.fromkeys(names, "語" * 600)
+    client.call("create_note", model_name="Wide", deck_name="Default", fields=fields)
+    assert 1_000 < hanzi_in(text_of(client, "search_notes", query="")) < MOST_HANZI
+
+
+def test_a_huge_note_type_is_cut_unless_it_is_asked_for_whole(client):
+    css = f"/* {'語' * 30_000} */"
+    client.call("update_note_type", model_name="Basic", css=css)
+    cut, more = client.call_tool("list_note_types", {"model_name": "Basic"}).content
+    assert 1_000 < hanzi_in(cut.text) < MOST_HANZI and "whole: true" in more.text
+    assert client.call("list_note_types", model_name="Basic", whole=True)[0]["css"] == css
+
+
+def test_long_notices_are_cut(client):
+    notes = [{"front": f"q{n}", "tags": [f"{'語' * 150} {n}"]} for n in range(100)]
+    report = text_of(client, "create_notes", notes=notes)
+    assert 1_000 < hanzi_in(report) < MOST_HANZI and "more notices" in report
+
+
+def test_long_journal_entries_come_in_pages(client):
+    for number in range(20):
+        client.call("create_deck", deck_name=f"{number} {'語' * 900}")
+    first = text_of(client, "list_changes")
+    assert hanzi_in(first) < MOST_HANZI
+    first = json.loads(first)
+    rest = client.call("list_changes", before=first["next_before"])
+    assert [it["change_id"] for it in first["changes"] + rest["changes"]] == [*range(20, 0, -1)]
+
+
+def test_notes_with_one_defect_come_in_pages(collection, client):
+    with collection.open() as col:
+        ids = [
+            add_note(col, f"{n}{'語' * 99}", f'<img src="{"画" * 70}.png">').id for n in range(100)
+        ]
+    first = text_of(client, "check_notes", defect="missing_media")
+    assert hanzi_in(first) < MOST_HANZI
+    first = json.loads(first)
+    rest = client.call("check_notes", defect="missing_media", offset=first["next_offset"])
+    assert [note["id"] for note in first["notes"] + rest["notes"]] == ids

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::Anki;
-use crate::changes::{reply, submit};
+use crate::changes::submit;
 use crate::collection::Session;
 use crate::collection::plan::{Plan, Record};
 
@@ -64,7 +64,7 @@ impl Declaration {
     ) -> Tool<Anki> {
         self.tool(move |anki, call, input| {
             let session = self.session(anki)?;
-            call.answer_then(handler(&session, input)?, || ())
+            Ok(call.answer(handler(&session, input)?))
         })
     }
 
@@ -80,7 +80,7 @@ impl Declaration {
             let session = self.session(anki)?;
             let mut plan = Plan::made_in(&session, || handler(&session, input))?;
             plan.waits |= preview == Some(true);
-            reply(&session, call, &submit(&session, call, self.name, plan)?)
+            Ok(call.answer(Reply::json(&submit(&session, call, self.name, plan)?)?))
         })
     }
 

@@ -68,6 +68,18 @@ fn running_weights(text: &str) -> impl Iterator<Item = usize> {
     })
 }
 
+/// What `write` gives when each of its texts is cut to a length that lets it fit.
+pub fn shrunk(room: usize, write: impl Fn(usize) -> Result<String>) -> Result<String> {
+    let mut length = room;
+    loop {
+        length = length * 3 / 4;
+        let written = write(length)?;
+        if length == 0 || fits(&written, room) {
+            return Ok(written);
+        }
+    }
+}
+
 /// A JSON list of as many of the items as fit, but at least one, and how many that is.
 pub fn fitting(
     items: impl Iterator<Item = impl Serialize>,
@@ -101,13 +113,23 @@ pub fn page(items: &[impl Serialize], offset: usize) -> Result<Reply> {
     }
 }
 
-/// Keeps as many of a list of errors as fit, and counts the rest in a last one, which ends in `way_on`.
-pub fn cut_errors(errors: &mut Value, room: usize, way_on: &str) -> Result<()> {
+/// Keeps as many errors as fit, and gives only the numbers of the others. Each starts with the
+/// number of what was skipped, as in "Note 7: …".
+pub fn cut_errors(errors: &mut Value, room: usize) -> Result<()> {
+    const ROOM_FOR_NUMBERS: usize = 2_000;
     let Value::Array(errors) = errors else { return Ok(()) };
-    let (_, kept) = fitting(errors.iter(), room)?;
-    if kept < errors.len() {
-        let more = errors.drain(kept..).count();
-        errors.push(format!("And {more} more. {way_on}").into());
+    let (_, kept) = fitting(errors.iter(), room.saturating_sub(ROOM_FOR_NUMBERS))?;
+    let rest = errors.split_off(kept);
+    let number = |error: &Value| error.as_str()?.split([' ', ':']).nth(1)?.parse::<usize>().ok();
+    let numbers = Vec::from_iter(rest.iter().filter_map(number));
+    let runs = numbers.chunk_by(|one, next| one + 1 == *next).map(|run| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    });
+    if !rest.is_empty() {
+        let runs = Vec::from_iter(runs).join(", ");
+        let (count, runs) = (rest.len(), cut_to(&runs, ROOM_FOR_NUMBERS));
+        errors.push(format!("And {count} more: {runs}. Preview only those to see why.").into());
     }
     Ok(())
 }

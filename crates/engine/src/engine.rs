@@ -1,8 +1,7 @@
 //! One collection, reached through whichever bridge holds it now.
 
 use std::path::Path;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
+
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
@@ -28,8 +27,6 @@ pub struct Engine {
     target: Mutex<Option<Target>>,
     /// Locked for the length of a lease.
     connection: Mutex<Option<Connection>>,
-    /// How many threads are waiting for that lock.
-    pub(crate) waiting: AtomicUsize,
     pub(crate) holder: Mutex<Option<ThreadId>>,
     /// Absent for a collection that we made ourselves.
     pub(crate) backups: Option<Backups>,
@@ -47,7 +44,7 @@ impl Engine {
             source,
             target: Mutex::default(),
             connection: Mutex::default(),
-            waiting: AtomicUsize::default(),
+
             holder: Mutex::default(),
             backups: Some(Backups::default()),
         }
@@ -156,9 +153,9 @@ impl Engine {
         first: impl Fn() -> Result<Option<Select>>,
     ) -> Result<Lease<'_>> {
         self.refuse_nesting()?;
-        self.waiting.fetch_add(1, Relaxed);
+
         let mut slot = lock(&self.connection);
-        self.waiting.fetch_sub(1, Relaxed);
+
         let first = first()?;
         for _ in 0..MOST_LAUNCHES {
             let target = self.target()?;

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::io;
-use std::sync::atomic::Ordering::Relaxed;
+
 use std::sync::{Arc, MutexGuard};
 
 use cardwright_core::{Error, ErrorKind, Result};
@@ -83,11 +83,6 @@ impl<'a> Lease<'a> {
     /// in between. The idle bridge's own closing and reopening leave it as it is.
     pub fn lineage(&self) -> u64 {
         self.lineage
-    }
-
-    /// Whether another thread of this process wants its turn.
-    pub fn is_awaited(&self) -> bool {
-        self.engine.waiting.load(Relaxed) > 0
     }
 
     pub fn supports(&self, call: &str) -> bool {

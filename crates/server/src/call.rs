@@ -49,13 +49,12 @@ impl Call {
         }
     }
 
-    /// Gives an MCP client its reply at once, and then runs `tidy`, which prepares for later calls.
-    /// The handler must return what this does.
-    pub fn answer_then(&self, reply: Reply, tidy: impl FnOnce()) -> Result<Reply> {
-        let Some(events) = &self.events else { return Ok(reply) };
+    /// Gives an MCP client its reply before the handler has freed what it holds. The handler must
+    /// return what this does.
+    pub fn answer(&self, reply: Reply) -> Reply {
+        let Some(events) = &self.events else { return reply };
         events.send(Event::Answer(reply)).ok();
-        tidy();
-        Ok(Reply::written(String::new()))
+        Reply::written(String::new())
     }
 
     /// `Ok` if the person agreed or the client cannot ask. On the newest revision the first pass

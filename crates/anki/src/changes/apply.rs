@@ -77,12 +77,7 @@ fn apply_change(anki: &Anki, call: &Call, input: Input) -> Result<Reply> {
     let session = &anki.collection.session()?;
     declaration(tool).map(|tool| (tool.permit)(&session.policy)).transpose()?;
     let applied = session.journal.redeem(&mut &*session, call.client(), &held)?;
-    reply(session, call, &answer(session, held.proposal, applied)?)
-}
-
-/// Ends a tool that has written, or may have.
-pub fn reply(session: &Session, call: &Call, answer: &Map<String, Value>) -> Result<Reply> {
-    call.answer_then(Reply::json(answer)?, || session.prepare_for_next_call())
+    Ok(call.answer(Reply::json(&answer(session, held.proposal, applied)?)?))
 }
 
 fn answer(

@@ -11,6 +11,7 @@ use super::apply::{count_notes, propose};
 use crate::Anki;
 use crate::collection::Session;
 use crate::declare::Declaration;
+use crate::paging::{PAGE_BYTES, fitting};
 
 pub const LIST_CHANGES: Declaration = Declaration::new(
     "list_changes",
@@ -43,7 +44,12 @@ struct Listing {
 
 fn list_changes(mut session: &Session, input: Listing) -> Result<Reply> {
     let journal = session.journal.clone();
-    Reply::json(&journal.list(&mut session, input.limit.unwrap_or(20), input.before)?)
+    let mut history = journal.list(&mut session, input.limit.unwrap_or(20), input.before)?;
+    let (_, count) = fitting(history.changes.iter(), PAGE_BYTES)?;
+    if history.changes.drain(count..).count() > 0 {
+        history.next_before = history.changes.last().map(|entry| entry.change_id);
+    }
+    Reply::json(&history)
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -4,7 +4,7 @@ mod apply;
 mod empty_trash;
 mod history;
 
-pub use apply::{count_cards, count_notes, reply, submit};
+pub use apply::{count_cards, count_notes, submit};
 
 use crate::declare::Declaration;
 

@@ -110,11 +110,6 @@ impl Session<'_> {
         self.mirror().catch_up(&self.lease)
     }
 
-    /// For the time after a write has been answered. A table that fails is loaded afresh later.
-    pub fn prepare_for_next_call(&self) {
-        let _ = self.mirror().refresh(&self.lease);
-    }
-
     /// Freeing thousands of notes takes a while, for which the answer need not wait.
     pub fn free_later(&self, value: impl Any) {
         self.spent.borrow_mut().push(Box::new(value));

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::collection::{NoteType, Session};
 use crate::declare::Declaration;
-use crate::paging::{CUT_MARK, Offset, PAGE_BYTES, page};
+use crate::paging::{Offset, PAGE_BYTES, cut_to, fits, page, shrunk};
 
 pub const LIST_NOTE_TYPES: Declaration = Declaration::new(
     "list_note_types",
@@ -22,6 +22,10 @@ struct Input {
     /// Only this one, with its templates' HTML and CSS
     #[schemars(extend("x-aliases" = ["name", "note_type"]))]
     model_name: Option<String>,
+    /// Only a note type that was cut mentions it.
+    #[serde(default)]
+    #[schemars(extend("x-unlisted" = true))]
+    whole: bool,
     #[serde(flatten)]
     paging: Offset,
 }
@@ -29,7 +33,7 @@ struct Input {
 fn list_note_types(session: &Session, input: Input) -> Result<Reply> {
     let types = session.note_types()?;
     if let Some(name) = input.model_name.filter(|name| !name.is_empty()) {
-        return in_full(session, types.find(&session.lease, &name)?);
+        return in_full(session, types.find(&session.lease, &name)?, input.whole);
     }
     let listed = types.0.iter().map(|note_type| {
         json!({
@@ -44,23 +48,21 @@ fn list_note_types(session: &Session, input: Input) -> Result<Reply> {
     page(&listed.collect::<Vec<_>>(), input.paging.offset)
 }
 
-fn in_full(session: &Session, note_type: &NoteType) -> Result<Reply> {
+fn in_full(session: &Session, note_type: &NoteType, is_wanted_whole: bool) -> Result<Reply> {
     let message = session.read_note_type(note_type.id)?;
-    let mut room = PAGE_BYTES;
-    let mut fitted = |text: &Value| {
-        let text = text.as_str().unwrap_or_default();
-        let end =
-            (0..=text.len().min(room / 2)).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0);
-        room -= end;
-        if end == text.len() { text.to_owned() } else { format!("{}{CUT_MARK}", &text[..end]) }
+    let described = |room: usize| {
+        let fitted = |text: &Value| json!(cut_to(text.as_str().unwrap_or_default(), room));
+        let templates = message["templates"].as_array().into_iter().flatten().map(|template| {
+            let sides = &template["config"];
+            json!({"name": template["name"], "qfmt": fitted(&sides["q_format"]), "afmt": fitted(&sides["a_format"])})
+        });
+        let (templates, css) = (Value::from_iter(templates), fitted(&message["config"]["css"]));
+        json!([{"id": note_type.id, "name": note_type.name, "fields": note_type.fields, "templates": templates, "css": css}]).to_string()
     };
-    let css = fitted(&message["config"]["css"]);
-    let templates = message["templates"].as_array().into_iter().flatten().map(|template| {
-        let sides = &template["config"];
-        json!({"name": template["name"], "qfmt": fitted(&sides["q_format"]), "afmt": fitted(&sides["a_format"])})
-    });
-    let templates: Value = templates.collect();
-    Reply::json(&[
-        json!({"id": note_type.id, "name": note_type.name, "fields": note_type.fields, "templates": templates, "css": css}),
-    ])
+    let whole = described(usize::MAX);
+    if is_wanted_whole || fits(&whole, PAGE_BYTES) {
+        return Ok(Reply::written(whole));
+    }
+    Reply::written(shrunk(PAGE_BYTES, |length| Ok(described(length)))?)
+        .and_json(&json!({"more": "whole: true gives all of it"}))
 }

@@ -60,7 +60,7 @@ struct Batch {
     note_type: Option<String>,
     format: Option<Format>,
     allow_duplicate: Option<bool>,
-    /// Only a report that was cut mentions it.
+    /// For scripts, which need every id.
     #[serde(default)]
     #[schemars(extend("x-unlisted" = true))]
     whole: bool,
@@ -167,8 +167,8 @@ fn create_notes(session: &Session, batch: Batch) -> Result<Plan> {
     let contents = drafts.iter().flatten().map(|draft| &draft.content);
     let mut duplicates = Duplicates::for_batch(session, contents)?;
 
-    let (mut notes, mut errors, mut report) = (Vec::new(), Vec::new(), Report::default());
-    report.is_whole = batch.whole;
+    let (mut notes, mut errors) = (Vec::new(), Vec::new());
+    let mut report = Report { pending_ids: Vec::new(), is_whole: batch.whole };
     let mut created_as: FxHashMap<usize, usize> = FxHashMap::default();
     let mut destinations: FxHashMap<&str, DeckId> = FxHashMap::default();
     for (number, (item, draft)) in (1..).zip(batch.notes.iter().zip(drafts)) {

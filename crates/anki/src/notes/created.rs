@@ -5,27 +5,25 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::describe;
-use crate::collection::plan::{NoteChange, Plan, Record};
+use crate::collection::plan::{NOTICE_ROOM, NoteChange, Plan, Record};
 use crate::collection::{Note, Session};
 use crate::paging::{PAGE_BYTES, cut_errors, fitting, weight};
 
 /// The key under which a plan's answer carries its `Report`.
 const REPORT: &str = "report";
-/// What ids and notices leave for errors, at the least.
+/// What the ids leave for errors, at the least.
 const ERROR_ROOM: usize = 10_000;
 
 /// How to complete a batch's answer, once its notes have ids.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct Report {
     /// Which errors are to name the id of which created note.
     pub pending_ids: Vec<(usize, usize)>,
     pub is_whole: bool,
-    notices_weight: usize,
 }
 
 impl Report {
-    pub fn add_to(mut self, plan: &mut Plan, errors: Vec<String>) {
-        self.notices_weight = plan.notices.iter().map(|notice| weight(notice)).sum();
+    pub fn add_to(self, plan: &mut Plan, errors: Vec<String>) {
         plan.answer(json!({"created": [], "errors": errors, REPORT: self}));
     }
 }
@@ -58,9 +56,9 @@ pub(super) fn answer_ids(
         }
     }
     if !report.is_whole {
-        let room = PAGE_BYTES.saturating_sub(report.notices_weight).max(2 * ERROR_ROOM);
+        let room = PAGE_BYTES - NOTICE_ROOM;
         let (ids, listed) = fitting(created.iter(), room - ERROR_ROOM)?;
-        cut_errors(&mut result["errors"], room - weight(&ids), "whole: true lists them all.")?;
+        cut_errors(&mut result["errors"], room - weight(&ids))?;
         if listed < created.len() {
             result.insert("created_count".to_owned(), json!(created.len()));
             let way_on = "search_notes with 'added:1' and newest_first lists the other ids";

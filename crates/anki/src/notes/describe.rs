@@ -9,7 +9,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value};
 
 use crate::collection::{Note, NoteId, NoteType, Session};
-use crate::paging::{CUT_MARK, PAGE_BYTES, fits, fitting};
+use crate::paging::{CUT_MARK, PAGE_BYTES, fits, fitting, shrunk};
 
 /// Characters kept of each field, tried in turn until the page fits.
 const FIELD_LENGTHS: [usize; 4] = [500, 200, 80, 30];
@@ -98,12 +98,7 @@ pub fn describe(session: &Session, note: &Note, room: usize) -> Result<Map<Strin
     if fits(&whole, room) {
         return Ok(serde_json::from_str(&whole)?);
     }
-    let (mut json, mut length) = (whole, room);
-    while length > 0 && !fits(&json, room) {
-        length = length * 3 / 4;
-        json = at(length)?;
-    }
-    let mut described: Map<String, Value> = serde_json::from_str(&json)?;
+    let mut described: Map<String, Value> = serde_json::from_str(&shrunk(room, at)?)?;
     described.insert("more".to_owned(), "get_note with whole: true gives all of it".into());
     Ok(described)
 }
@@ -139,7 +134,8 @@ impl Page {
         };
         let mut page = attempt(FIELD_LENGTHS[0])?;
         for &length in &FIELD_LENGTHS[1..] {
-            if page.count < notes.len() {
+            // A page always takes its first note, however long.
+            if page.count < notes.len() || (page.count == 1 && !fits(&page.json, room)) {
                 page = attempt(length)?;
             }
         }

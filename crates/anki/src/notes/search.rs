@@ -26,7 +26,7 @@ pub const SEARCH_NOTES: Declaration = Declaration::new(
 pub const GET_NOTE: Declaration = Declaration::new(
     "get_note",
     Effect::Read,
-    "One note with its whole fields and tags.",
+    "One note with its fields and tags, uncut unless it is huge.",
     |tool| tool.reads(get_note),
 );
 

@@ -17,6 +17,7 @@ use crate::content::stored::{self, Layouts, StoredNote};
 use crate::content::{cloze, markup};
 use crate::declare::Declaration;
 use crate::media::MediaFolder;
+use crate::paging::{PAGE_BYTES, fitting};
 use crate::similarity::Fingerprint;
 use crate::statistics::is_leech_tag;
 
@@ -98,8 +99,13 @@ fn check_notes(session: &Session, input: Input) -> Result<Reply> {
     if let Some(defect) = input.defect {
         let ids = found.remove(&defect).unwrap_or_default();
         let mut result = report(defect, &ids, input.offset, PAGE)?;
-        if ids.len().saturating_sub(PAGE) > input.offset {
-            result["next_offset"] = (input.offset + PAGE).into();
+        let mut count = PAGE;
+        if let Value::Array(notes) = &mut result["notes"] {
+            let (_, fitted) = fitting(notes.iter(), PAGE_BYTES)?;
+            count -= notes.drain(fitted..).count();
+        }
+        if ids.len().saturating_sub(count) > input.offset {
+            result["next_offset"] = (input.offset + count).into();
         }
         return Reply::json(&result);
     }

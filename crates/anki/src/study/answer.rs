@@ -12,7 +12,7 @@ use super::handouts::{self, Handout};
 use super::queue::Basis;
 use super::{RATINGS, scheduler};
 use crate::Anki;
-use crate::changes::{reply, submit};
+use crate::changes::submit;
 use crate::collection::plan::{Plan, Record, Step};
 use crate::collection::{Card, CardId, Session, queue};
 use crate::declare::Declaration;
@@ -69,7 +69,7 @@ fn submit_answer(anki: &Anki, call: &Call, arguments: Arguments) -> Result<Reply
         });
         anki.queues.keep(kept);
     }
-    reply(session, call, &outcome)
+    Reply::json(&outcome)
 }
 
 fn open_handout(session: &Session, card: &Card) -> Result<Handout> {

@@ -22,9 +22,6 @@ use super::{CardId, Decks, Visibility};
 /// Past this many changed rows, loading a table afresh is about as quick as patching it.
 const MOST_PATCHED_ROWS: usize = 50_000;
 
-/// More are left until they are needed, as Anki's own writes wait meanwhile.
-const MOST_ROWS_AHEAD: usize = 100;
-
 /// Something derived from one of Anki's tables.
 pub trait Mirrored: Any + Send + Sync + Sized {
     const SOURCE: Source;
@@ -42,7 +39,6 @@ struct Kept {
     source: Source,
     table: Arc<dyn Any + Send + Sync>,
     stale: FxHashSet<i64>,
-    refresh: fn(&mut Mirror, &Lease) -> Result<()>,
 }
 
 #[derive(Default)]
@@ -134,20 +130,10 @@ impl Mirror {
             },
             _ => Arc::new(T::load(lease)?),
         };
-        let refresh = |mirror: &mut Self, lease: &Lease| mirror.table::<T>(lease).map(drop);
-        let kept =
-            Kept { source: T::SOURCE, table: table.clone(), stale: FxHashSet::default(), refresh };
+
+        let kept = Kept { source: T::SOURCE, table: table.clone(), stale: FxHashSet::default() };
         self.tables.insert(TypeId::of::<T>(), kept);
         Ok(table)
-    }
-
-    /// Takes in small changes that the next call would otherwise have to, unless that is waiting.
-    pub fn refresh(&mut self, lease: &Lease) -> Result<()> {
-        let is_due = |kept: &&Kept| (1..=MOST_ROWS_AHEAD).contains(&kept.stale.len());
-        let due = Vec::from_iter(self.tables.values().filter(is_due).map(|kept| kept.refresh));
-        due.into_iter()
-            .take_while(|_| !lease.is_awaited())
-            .try_for_each(|refresh| refresh(self, lease))
     }
 
     pub fn decks(&mut self, lease: &Lease, policy: &Arc<Policy>) -> Result<Arc<Decks>> {

@@ -23,6 +23,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use cardwright_core::names::counted;
 use cardwright_core::{Error, Result};
 pub use note_type::{note_type_id, note_type_parts};
+pub use notices::NOTICE_ROOM;
 pub use package::Package;
 pub use record::{Change, NoteChange, Record, Review};
 use serde::{Deserialize, Serialize};

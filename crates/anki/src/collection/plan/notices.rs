@@ -5,6 +5,10 @@ use rustc_hash::FxHashMap;
 
 use super::{NewDeck, Plan};
 use crate::collection::Decks;
+use crate::paging::{cut_to, weight};
+
+/// What the notices of a batch may weigh together.
+pub const NOTICE_ROOM: usize = 12_000;
 
 impl Plan {
     pub fn notice(&mut self, notice: impl Into<String>) {
@@ -25,7 +29,7 @@ impl Plan {
         }
     }
 
-    /// Says once what many notes of a batch share, and cuts the rest to `most`.
+    /// Says once what many notes of a batch share, and cuts the rest to `most`, or to as many as fit.
     pub fn shorten_notices(&mut self, most: usize) {
         const REPEATS: usize = 3;
         fn parts(notice: &str) -> Option<(&str, &str, &str)> {
@@ -50,8 +54,15 @@ impl Plan {
                 _ => self.notices.push(notice.clone()),
             }
         }
-        if self.notices.len() > most {
-            let more = self.notices.drain(most..).count();
+        let mut room = NOTICE_ROOM;
+        let mut kept = 0;
+        for notice in self.notices.iter_mut().take(most) {
+            *notice = cut_to(notice, NOTICE_ROOM / 4).into_owned();
+            let Some(left) = room.checked_sub(weight(notice)) else { break };
+            (room, kept) = (left, kept + 1);
+        }
+        if self.notices.len() > kept {
+            let more = self.notices.drain(kept..).count();
             self.notices.push(format!("And {more} more notices like these."));
         }
     }

@@ -6,7 +6,7 @@ use cardwright_core::{Result, diff, text};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::{NewNote, NoteChange, Plan, Step, deck_id, deck_name};
+use super::{NOTICE_ROOM, NewNote, NoteChange, Plan, Step, deck_id, deck_name};
 use crate::collection::note;
 use crate::collection::{Content, Decks, NoteId, NoteTypes, Session};
 
@@ -16,7 +16,7 @@ const SAMPLE_SIZE: usize = 8;
 /// A batch of up to this many is shown whole, as people approve new cards one by one.
 const SHOWN_NEW_NOTES: usize = 50;
 const NEW_FIELD_CHARS: usize = 300;
-const SAMPLE_ROOM: usize = 50_000;
+const SAMPLE_ROOM: usize = PAGE_BYTES - NOTICE_ROOM;
 const SHOWN_FIELDS: usize = 4;
 
 #[derive(Serialize)]
@@ -77,7 +77,7 @@ impl Session<'_> {
         if let Some(errors) = plan.result.get("errors").filter(|errors| **errors != json!([])) {
             let room = PAGE_BYTES.saturating_sub(weight(&preview.to_string()));
             preview["errors"] = errors.clone();
-            cut_errors(&mut preview["errors"], room, "Preview fewer at a time to see them.")?;
+            cut_errors(&mut preview["errors"], room)?;
         }
         Ok(preview)
     }

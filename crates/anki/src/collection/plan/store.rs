@@ -46,7 +46,7 @@ impl Store for &Session<'_> {
             log.save(Record::capture(self, &types, run, reviews)?)
         })?;
         // Now, as the feed ends if the collection is closed before the next call. The change is
-        // made even if this fails, and the mirror then starts afresh.
+        // made even if this fails.
         let _ = self.catch_up();
         Ok(())
     }
