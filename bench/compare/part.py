@@ -1,5 +1,6 @@
 """The comparison from start to end."""
 
+import os
 import sys
 from contextlib import ExitStack
 
@@ -35,6 +36,7 @@ def _race(options: Options, notes: int) -> Race:
             for name in options.peers:
                 if name != "anki-connect":
                     field.add_peer(name, options.peers)
+            os.sync()  # or the first rows would wait with the copying of the collections
             race = Race(field.library, field.entrants)
             race.run([row for row in ROWS if options.wants(row.key)], options.rounds, options.seed)
         race.check_writes()

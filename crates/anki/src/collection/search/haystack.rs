@@ -8,7 +8,7 @@ use memchr::memmem::Finder;
 use rayon::prelude::*;
 use serde::Deserialize;
 
-use super::sieve::{self, Positions, Sieve};
+use super::sieve::{self, Sieve};
 use crate::collection::NoteId;
 use crate::collection::mirror::{Mirrored, Row, Source, changed_rows, scan_rows};
 
@@ -147,16 +147,19 @@ impl<C> Haystack<C> {
         let hashes = pieces.iter().flat_map(|piece| sieve::hashes(piece));
         let hashes = Vec::from_iter(hashes.take(MOST_HASHES));
         let finders = Vec::from_iter(pieces.iter().map(Finder::new));
-        let passed = Vec::from_iter(self.0.iter().map(|bale| (bale, bale.sieve.pass(&hashes))));
-        let read = |&(bale, positions): &(&Bale, Positions)| {
-            let notes = positions.iter().map(|index| bale.note(index));
-            let found = notes
-                .filter(|note| finders.iter().all(|it| it.find(note.text.as_bytes()).is_some()));
-            Vec::from_iter(found.map(|note| (note.id, judge(note.text, note.is_faithful))))
+        // Listed before any is read, so that the waits for memory overlap.
+        let passed = Vec::from_iter(
+            self.0
+                .iter()
+                .flat_map(|bale| bale.sieve.pass(&hashes).iter().map(|index| bale.note(index))),
+        );
+        let read = |note: &Folded<&str>| {
+            let has_all = finders.iter().all(|it| it.find(note.text.as_bytes()).is_some());
+            has_all.then(|| (note.id, judge(note.text, note.is_faithful)))
         };
-        match passed.iter().map(|(_, positions)| positions.count()).sum::<usize>() {
-            count if count < 2 * NOTES_PER_THREAD => passed.iter().flat_map(read).collect(),
-            _ => passed.par_iter().flat_map_iter(read).collect(),
+        match passed.len() < 2 * NOTES_PER_THREAD {
+            true => passed.iter().filter_map(read).collect(),
+            false => passed.par_iter().filter_map(read).collect(),
         }
     }
 }
