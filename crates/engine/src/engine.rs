@@ -1,7 +1,6 @@
 //! One collection, reached through whichever bridge holds it now.
 
 use std::path::Path;
-
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
@@ -44,7 +43,6 @@ impl Engine {
             source,
             target: Mutex::default(),
             connection: Mutex::default(),
-
             holder: Mutex::default(),
             backups: Some(Backups::default()),
         }
@@ -153,9 +151,7 @@ impl Engine {
         first: impl Fn() -> Result<Option<Select>>,
     ) -> Result<Lease<'_>> {
         self.refuse_nesting()?;
-
         let mut slot = lock(&self.connection);
-
         let first = first()?;
         for _ in 0..MOST_LAUNCHES {
             let target = self.target()?;

@@ -2,11 +2,9 @@
 
 use std::cell::{Cell, RefCell};
 use std::io;
-
 use std::sync::{Arc, MutexGuard};
 
 use cardwright_core::{Error, ErrorKind, Result};
-
 use serde::de::{DeserializeOwned, Deserializer};
 use serde_json::Value;
 

@@ -14,7 +14,6 @@ use crate::{Lease, Select};
 const MERGE: &str = "MergeUndoEntries";
 /// Any statement but a `select` does it.
 const WIPE_UNDO: &str = "values (0)";
-
 /// An empty payload says that nothing changed, so "unknown" needs a value of its own.
 const UNKNOWN_CHANGES: &[u8] = b"?";
 

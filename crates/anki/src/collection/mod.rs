@@ -28,5 +28,4 @@ pub use note::{Content, Note, split_tags};
 pub use note_types::{NoteType, NoteTypes};
 pub use select::{CardSelector, NoteSelector, Readable, Writable};
 pub use session::{Collection, Session};
-
 pub use visibility::Visibility;

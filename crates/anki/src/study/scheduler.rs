@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use cardwright_core::Result;
-
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;

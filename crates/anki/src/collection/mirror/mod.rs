@@ -130,7 +130,6 @@ impl Mirror {
             },
             _ => Arc::new(T::load(lease)?),
         };
-
         let kept = Kept { source: T::SOURCE, table: table.clone(), stale: FxHashSet::default() };
         self.tables.insert(TypeId::of::<T>(), kept);
         Ok(table)

@@ -14,7 +14,6 @@ mod record;
 mod run;
 mod step;
 mod store;
-
 mod trash;
 mod verify;
 

@@ -68,7 +68,6 @@ impl Session<'_> {
         if let Some(left_out) = plan.result.get("left_out") {
             preview["counts"]["left_out"] = left_out.clone();
         }
-
         let notices: Vec<_> =
             plan.lasting.iter().map(|lasting| &lasting.consequence).chain(&plan.notices).collect();
         if !notices.is_empty() {

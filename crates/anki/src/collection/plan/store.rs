@@ -8,7 +8,6 @@ use cardwright_core::text::shorten;
 
 use super::capture::ReviewWatch;
 use super::run::{Run, export};
-
 use super::{Change, NoteChange, Plan, Record, Step, deck_id, deck_name};
 use crate::collection::card::{self, read_cards};
 use crate::collection::note::{self, read_notes};
