@@ -148,3 +148,8 @@ def test_a_batch_that_is_added_and_counted_in_pieces_comes_out_whole(client):
     found = client.call("search_notes", query="", limit=500, offset=8_300)
     expected = [(ids[n], f"q{n}") for n in range(8_300, 8_800)]
     assert [(note["id"], note["fields"]["Front"]) for note in found] == expected
+    for text in ("q", "q1", "q12", "777"):
+        matching = [id for n, id in enumerate(ids) if text in f"q{n}"]
+        found, summary = client.blocks("search_notes", query=text, newest_first=True)
+        assert summary["total"] == len(matching)
+        assert [note["id"] for note in found] == matching[::-1][:50]

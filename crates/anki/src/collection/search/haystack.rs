@@ -1,6 +1,7 @@
 //! One text for each note, packed in bales that each have a sieve.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use cardwright_core::Result;
 use cardwright_engine::Lease;
@@ -8,12 +9,13 @@ use memchr::memmem::Finder;
 use rayon::prelude::*;
 use serde::Deserialize;
 
-use super::sieve::{self, Sieve};
+use super::sieve::{self, Positions, Sieve};
 use crate::collection::NoteId;
 use crate::collection::mirror::{Mirrored, Row, Source, changed_rows, scan_rows};
 
-/// Below this, waking a second thread costs more than it saves.
-const NOTES_PER_THREAD: usize = 10_000;
+/// For fewer, waking a thread costs more than it saves.
+const NOTES_PER_THREAD: usize = 500;
+const BALES_AT_ONCE: usize = 32;
 
 /// More would rule out next to nothing more.
 const MOST_HASHES: usize = 16;
@@ -90,38 +92,39 @@ impl Folded<String> {
     }
 }
 
+/// Together, so that one read of memory finds them.
+struct Entry {
+    id: NoteId,
+    text: Range<usize>,
+    is_faithful: bool,
+}
+
 #[derive(Default)]
 struct Bale {
-    ids: Vec<NoteId>,
-    are_faithful: Vec<bool>,
-    /// Where each note's text ends.
-    ends: Vec<usize>,
+    entries: Vec<Entry>,
     text: String,
     sieve: Sieve,
 }
 
 impl Bale {
     fn pack(notes: &[Folded<&str>]) -> Self {
-        let text = String::with_capacity(notes.iter().map(|note| note.text.len()).sum());
-        let sieve = Sieve::of(notes.iter().map(|note| note.text));
-        let mut bale = Self { text, sieve, ..Self::default() };
-        for note in notes {
-            bale.text += note.text;
-            bale.ids.push(note.id);
-            bale.are_faithful.push(note.is_faithful);
-            bale.ends.push(bale.text.len());
-        }
-        bale
+        let mut text = String::with_capacity(notes.iter().map(|note| note.text.len()).sum());
+        let entries = Vec::from_iter(notes.iter().map(|note| {
+            let start = text.len();
+            text += note.text;
+            Entry { id: note.id, text: start..text.len(), is_faithful: note.is_faithful }
+        }));
+        Self { entries, text, sieve: Sieve::of(notes.iter().map(|note| note.text)) }
     }
 
     fn note(&self, index: usize) -> Folded<&str> {
-        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
-        let text = &self.text[start..self.ends[index]];
-        Folded { id: self.ids[index], text, is_faithful: self.are_faithful[index] }
+        let Entry { id, ref text, is_faithful } = self.entries[index];
+        Folded { id, text: &self.text[text.clone()], is_faithful }
     }
 
     fn by_id(&self, id: i64) -> Option<Folded<&str>> {
-        self.ids.binary_search(&NoteId(id)).ok().map(|index| self.note(index))
+        let found = self.entries.binary_search_by_key(&NoteId(id), |entry| entry.id);
+        found.ok().map(|index| self.note(index))
     }
 }
 
@@ -130,11 +133,11 @@ pub struct Haystack<C>(Vec<Bale>, PhantomData<C>);
 
 impl<C> Haystack<C> {
     pub fn note_count(&self) -> usize {
-        self.0.iter().map(|bale| bale.ids.len()).sum()
+        self.0.iter().map(|bale| bale.entries.len()).sum()
     }
 
     pub fn ids(&self) -> impl Iterator<Item = NoteId> {
-        self.0.iter().flat_map(|bale| bale.ids.iter().copied())
+        self.0.iter().flat_map(|bale| bale.entries.iter().map(|entry| entry.id))
     }
 
     /// What `judge` makes of each note that has all these caseless pieces. It is given the caseless
@@ -147,19 +150,17 @@ impl<C> Haystack<C> {
         let hashes = pieces.iter().flat_map(|piece| sieve::hashes(piece));
         let hashes = Vec::from_iter(hashes.take(MOST_HASHES));
         let finders = Vec::from_iter(pieces.iter().map(Finder::new));
-        // Listed before any is read, so that the waits for memory overlap.
-        let passed = Vec::from_iter(
-            self.0
-                .iter()
-                .flat_map(|bale| bale.sieve.pass(&hashes).iter().map(|index| bale.note(index))),
-        );
-        let read = |note: &Folded<&str>| {
-            let has_all = finders.iter().all(|it| it.find(note.text.as_bytes()).is_some());
-            has_all.then(|| (note.id, judge(note.text, note.is_faithful)))
+        let passed = Vec::from_iter(self.0.iter().map(|bale| (bale, bale.sieve.pass(&hashes))));
+        let read = |some: &[(&Bale, Positions)]| {
+            // Listed before any is read, so that the waits for memory overlap.
+            let each = some.iter().flat_map(|(bale, at)| at.iter().map(|index| bale.note(index)));
+            let mut notes = Vec::from_iter(each);
+            notes.retain(|note| finders.iter().all(|it| it.find(note.text.as_bytes()).is_some()));
+            Vec::from_iter(notes.iter().map(|note| (note.id, judge(note.text, note.is_faithful))))
         };
-        match passed.len() < 2 * NOTES_PER_THREAD {
-            true => passed.iter().filter_map(read).collect(),
-            false => passed.par_iter().filter_map(read).collect(),
+        match passed.iter().map(|(_, at)| at.count()).sum::<usize>() < 2 * NOTES_PER_THREAD {
+            true => read(&passed),
+            false => passed.par_chunks(BALES_AT_ONCE).flat_map_iter(read).collect(),
         }
     }
 }
@@ -196,15 +197,15 @@ impl<C: Column> Mirrored for Haystack<C> {
         };
         let mut old = std::mem::take(&mut self.0).into_iter().peekable();
         while let Some(bale) = old.next().or_else(|| (!changed.is_empty()).then(Bale::default)) {
-            let next_start = old.peek().map(|next| next.ids[0].0);
+            let next_start = old.peek().map(|next| next.entries[0].id.0);
             let own;
             (own, changed) = changed
                 .split_at(changed.partition_point(|&id| next_start.is_none_or(|next| id < next)));
             if own.iter().all(|&id| fresh_note(id) == bale.by_id(id)) {
-                self.0.extend((!bale.ids.is_empty()).then_some(bale));
+                self.0.extend((!bale.entries.is_empty()).then_some(bale));
                 continue;
             }
-            let all = (0..bale.ids.len()).map(|index| bale.note(index));
+            let all = (0..bale.entries.len()).map(|index| bale.note(index));
             let kept = all.filter(|note| own.binary_search(&note.id.0).is_err());
             let new = own.iter().filter_map(|&id| fresh_note(id));
             self.0.extend(pack_all(kept.chain(new)));

@@ -4,8 +4,8 @@
 //! run. A text can contain a needle only if its bit is set in the rows of all the needle's runs.
 
 pub const MOST_TEXTS: usize = 256;
-/// Leaves about one bit in six set, and takes half as much memory as the texts.
-const ROWS_PER_BYTE: usize = 4;
+/// Leaves about one bit in eight set, and takes three quarters as much memory as the texts.
+const ROWS_PER_BYTE: usize = 6;
 
 /// Some of the texts, by their positions.
 #[derive(Clone, Copy, Default)]
@@ -15,6 +15,10 @@ pub struct Positions([u64; MOST_TEXTS / 64]);
 impl Positions {
     fn insert(&mut self, position: usize) {
         self.0[position / 64] |= 1 << (position % 64);
+    }
+
+    pub fn count(self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
 
     pub fn iter(self) -> impl Iterator<Item = usize> {
