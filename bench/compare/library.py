@@ -23,6 +23,8 @@ class Library(Contender):
         self.col = col
         self.db: Any = col.db
         self.meter = Meter()
+        # Of those that the collection came with.
+        self.newest_card = max(col.find_cards(""))
 
     def notes(self, ids: Sequence[int]) -> list[Fields]:
         rows = self.db.list(f"select flds from notes where id in {ids2str(ids)}")

@@ -94,8 +94,12 @@ def insights(turn: Turn) -> None:
 def due_cards(turn: Turn) -> None:
     cards = turn.contender.due_cards(turn.question.subject, DUE_CARDS)
     query = f'"deck:{turn.question.subject}" (is:due or is:new) -is:suspended'
-    found = turn.library.col.find_cards(f"cid:{','.join(map(str, cards or [0]))} {query}")
-    expect(sorted(found), sorted(cards) or "some", "cards that can be studied")
+    allowed = set(turn.library.col.find_cards(query))
+    # Each copy of a planted note's card has an id of its own, so those can only be counted.
+    planted = turn.library.col.find_cards(f"{query} Front:Probe*")
+    old = [card for card in cards if card <= turn.library.newest_card]
+    expect([card for card in old if card not in allowed], [], "cards that cannot be studied")
+    expect(bool(cards) and len(cards) - len(old) <= len(planted), True, "some cards, all known")
     # The peers search instead of asking the scheduler, or give one card.
     if isinstance(turn.contender, Cardwright):
         queued = turn.library.due_cards(turn.question.subject, DUE_CARDS)
