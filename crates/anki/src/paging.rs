@@ -1,6 +1,7 @@
 //! Keeping results to a size that clients accept and models can afford.
 
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
 
 use cardwright_core::{Error, Result};
 use cardwright_server::Reply;
@@ -68,15 +69,19 @@ fn running_weights(text: &str) -> impl Iterator<Item = usize> {
     })
 }
 
-/// What `write` gives when each of its texts is cut to a length that lets it fit.
-pub fn shrunk(room: usize, write: impl Fn(usize) -> Result<String>) -> Result<String> {
-    let mut length = room;
+/// What `write` gives for the longest of these `lengths` of text that lets it fit, or thereabouts.
+pub fn shrunk(
+    lengths: RangeInclusive<usize>,
+    room: usize,
+    write: impl Fn(usize) -> Result<String>,
+) -> Result<String> {
+    let (shortest, mut length) = lengths.into_inner();
     loop {
-        length = length * 3 / 4;
         let written = write(length)?;
-        if length == 0 || fits(&written, room) {
+        if length <= shortest || fits(&written, room) {
             return Ok(written);
         }
+        length = length * 3 / 4;
     }
 }
 

@@ -63,6 +63,6 @@ fn in_full(session: &Session, note_type: &NoteType, is_wanted_whole: bool) -> Re
     if is_wanted_whole || fits(&whole, PAGE_BYTES) {
         return Ok(Reply::written(whole));
     }
-    Reply::written(shrunk(PAGE_BYTES, |length| Ok(described(length)))?)
+    Reply::written(shrunk(0..=PAGE_BYTES * 3 / 4, PAGE_BYTES, |length| Ok(described(length)))?)
         .and_json(&json!({"more": "whole: true gives all of it"}))
 }

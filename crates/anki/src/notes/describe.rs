@@ -98,7 +98,8 @@ pub fn describe(session: &Session, note: &Note, room: usize) -> Result<Map<Strin
     if fits(&whole, room) {
         return Ok(serde_json::from_str(&whole)?);
     }
-    let mut described: Map<String, Value> = serde_json::from_str(&shrunk(room, at)?)?;
+    let mut described: Map<String, Value> =
+        serde_json::from_str(&shrunk(0..=room * 3 / 4, room, at)?)?;
     described.insert("more".to_owned(), "get_note with whole: true gives all of it".into());
     Ok(described)
 }
