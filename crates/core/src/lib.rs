@@ -9,6 +9,7 @@ pub mod paths;
 pub mod policy;
 pub mod ranking;
 pub mod sqlite;
+pub mod sync;
 pub mod system;
 pub mod text;
 

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
+use cardwright_core::sync::lock;
 use cardwright_core::{Context, Error, Result, system};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::engine::lock;
 use crate::{Engine, Lease, Location};
 
 const MILLIS_A_DAY: i64 = 86_400_000;

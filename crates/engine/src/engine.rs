@@ -1,10 +1,11 @@
 //! One collection, reached through whichever bridge holds it now.
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
+use cardwright_core::sync::lock;
 use cardwright_core::{Error, Result};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -29,11 +30,6 @@ pub struct Engine {
     pub(crate) holder: Mutex<Option<ThreadId>>,
     /// Absent for a collection that we made ourselves.
     pub(crate) backups: Option<Backups>,
-}
-
-/// No state here is left half-changed by a panic: leases and transactions end as they unwind.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Engine {

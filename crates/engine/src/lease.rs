@@ -4,13 +4,13 @@ use std::cell::{Cell, RefCell};
 use std::io;
 use std::sync::{Arc, MutexGuard};
 
+use cardwright_core::sync::lock;
 use cardwright_core::{Error, ErrorKind, Result};
 use serde::de::{DeserializeOwned, Deserializer};
 use serde_json::Value;
 
 use crate::calls::Calls;
 use crate::connection::Connection;
-use crate::engine::lock;
 use crate::sql::{Select, read_rows, statement};
 use crate::wire::{Frame, Kind, Replies, Reply, Wire};
 use crate::{Engine, Location, Version};

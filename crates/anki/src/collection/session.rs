@@ -3,10 +3,11 @@
 use std::any::Any;
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use cardwright_core::changes::Journal;
 use cardwright_core::policy::{Policy, PolicyReader};
+use cardwright_core::sync::lock;
 use cardwright_core::{Error, Result};
 use cardwright_engine::{Engine, Lease, Source};
 
@@ -64,10 +65,6 @@ impl Collection {
         session.catch_up()?;
         Ok(session)
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub struct Session<'a> {

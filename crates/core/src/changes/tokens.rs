@@ -1,7 +1,6 @@
 //! Plans that wait for approval. They are kept in the journal, so any process can apply them.
 
 use std::any::Any;
-use std::sync::PoisonError;
 use std::time::Duration;
 
 use rusqlite::OptionalExtension;
@@ -10,6 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Applied, ChangeId, Journal, Proposal, Store};
 use crate::names::fold;
+use crate::sync::lock;
 use crate::system::{iso_time, now_millis, random_text};
 use crate::{Error, Result};
 
@@ -62,7 +62,7 @@ impl Journal {
             db.execute("insert into tokens values (?, ?, ?, null)", (&token, expires_at, &json))?;
             holding.commit()
         })?;
-        *self.at_hand.lock().unwrap_or_else(PoisonError::into_inner) =
+        *lock(&self.at_hand) =
             (json.len() <= BYTES_AT_HAND).then(|| (token.clone(), Box::new(proposal) as _));
         Ok(Ticket { token, expires_at: iso_time(expires_at) })
     }
@@ -70,7 +70,7 @@ impl Journal {
     /// Finds a waiting plan without spending its token. Needs no hold on the store.
     pub fn held<P: DeserializeOwned + 'static>(&self, token: &str) -> Result<Held<P>> {
         let token = token.trim().to_owned();
-        let mut at_hand = self.at_hand.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut at_hand = lock(&self.at_hand);
         let kept = at_hand.take_if(|(own, _)| *own == token).and_then(|it| it.1.downcast().ok());
         drop(at_hand);
         let json = self.waiting(&token, kept.is_none())?;
