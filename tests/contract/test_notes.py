@@ -65,6 +65,16 @@ def test_blank_broken_and_duplicate_notes_are_refused(client):
     assert "Model not found: Basik" in refuse(client, "Basik", Front="c")
 
 
+def test_a_note_just_made_is_judged_a_duplicate_as_it_is_now(client):
+    create(client, Front="loads the fronts")
+    made = create(client, Front="before")
+    assert f"duplicate of note {made['id']}" in refuse(client, Front="before")
+    other = create(client, Front="other")
+    client.call("update_note", note_id=other["id"], fields={"Front": "after"})
+    assert "notices" not in create(client, Front="other")
+    assert f"duplicate of note {other['id']}" in refuse(client, Front="after")
+
+
 def test_a_batch_reports_on_each_note_and_a_failed_one_leaves_no_deck(client):
     notes = [
         {"noteType": "Basic", "deck": "New::Deck", "front": "a", "back": "b"},

@@ -129,6 +129,20 @@ def test_a_kill_at_any_point_leaves_each_addition_whole_or_absent(collection, cl
     assert [deck["name"] for deck in client.call("list_decks")] == ["Default"]
 
 
+@needs_kill
+def test_a_kill_at_any_point_leaves_a_single_note_in_the_journal_or_absent(collection, client):
+    note = {"model_name": "Basic", "deck_name": "Default"}
+    writes = [("create_note", note | {"fields": {"Front": str(n)}}) for n in range(WRITES)]
+    acknowledged = acknowledged_between_kills(collection, writes)
+
+    made = [int(it["fields"]["Front"]) for it in client.call("search_notes", query="", limit=500)]
+    journal = client.call("list_changes", limit=WRITES)["changes"]
+    assert acknowledged <= set(made) and len(journal) == len(made)
+    for entry in journal:
+        assert client.call("undo_change", change_id=entry["change_id"])["undone"]
+    assert client.call("search_notes", query="") == []
+
+
 def test_eight_clients_and_a_sync_lose_and_double_nothing(new_collection, connect, sync_server):
     collection, other_device = new_collection(), new_collection()
     shared = collection.add_note("shared")

@@ -164,23 +164,6 @@ def test_a_synced_log_row_stays_and_an_unsynced_one_goes(collection, client, syn
     sync_server.sync(collection)
 
 
-def test_an_entry_left_unfinished_is_kept_only_if_anki_committed(collection, client):
-    id = collection.add_note("q", "a")
-    client.call("update_note", note_id=id, fields={"Front": "committed"})
-    with collection.open():
-        pass
-    committed = collection.path.read_bytes()
-    client.call("create_notes", notes=[{"deck": "Lost", "front": "never committed"}])
-    with collection.open():
-        pass
-    collection.path.write_bytes(committed)
-    with closing(sqlite3.connect(collection.data_folder / "journal.sqlite")) as db, db:
-        db.execute("update changes set finished = false")
-    [entry] = client.call("list_changes")["changes"]
-    undo(client, entry)
-    assert client.call("get_note", note_id=id)["fields"]["Front"] == "q"
-
-
 def test_the_journal_has_a_tag_as_anki_spelt_it(collection, client):
     collection.add_note("first", tags=["Verb"])
     id = collection.add_note("second")

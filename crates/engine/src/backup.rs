@@ -54,7 +54,11 @@ impl Engine {
 }
 
 impl Lease<'_> {
-    /// `transact` does this by itself.
+    pub fn could_back_up_ahead(&self) -> bool {
+        self.has_window() && self.engine.is_backup_due(self.location())
+    }
+
+    /// `begin` does this by itself.
     pub fn back_up_if_due(&self) -> Result<()> {
         match self.engine.is_backup_due(self.location()) {
             true => record(self.location(), start(self, true)),

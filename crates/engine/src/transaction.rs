@@ -23,7 +23,7 @@ pub struct Transaction<'a> {
     merge: Vec<u8>,
     /// What it last answered, and how many calls the lease had made by then.
     merged: Cell<Option<(Reply, usize)>>,
-    expected: Cell<Option<Select>>,
+
     is_open: bool,
 }
 
@@ -33,27 +33,16 @@ struct UndoStep {
 }
 
 impl Lease<'_> {
-    /// Runs `work` in a transaction, which is rolled back if it fails or panics. Validate first:
-    /// a write that Anki refuses wipes the person's undo history.
-    pub fn transact<T>(
-        &self,
-        undo_name: &str,
-        work: impl FnOnce(&Transaction) -> Result<T>,
-    ) -> Result<T> {
-        let mut transaction = self.begin(undo_name)?;
-        let output = work(&transaction)?;
-        transaction.commit()?;
-        Ok(output)
-    }
-
-    fn begin(&self, undo_name: &str) -> Result<Transaction<'_>> {
+    /// Starts a transaction, which is rolled back if it is dropped. Validate first: a write that
+    /// Anki refuses wipes the person's undo history.
+    pub fn begin(&self, undo_name: &str) -> Result<Transaction<'_>> {
         const NAME_STEP: &str = "AddCustomUndoEntry";
         self.back_up_if_due()?;
         let naming = self.calls.encode(NAME_STEP, json!({"val": undo_name}))?;
         let mut replies = self.ask_chain(&[(Kind::Begin, &[]), (Kind::Call, &naming)])?;
         replies.next().into_result()?;
-        let (merge, merged, expected) = Default::default();
-        let mut transaction = Transaction { lease: self, merge, merged, expected, is_open: true };
+        let (merge, merged) = Default::default();
+        let mut transaction = Transaction { lease: self, merge, merged, is_open: true };
         let step: UndoStep = self.calls.decode(NAME_STEP, &replies.next().into_result()?)?;
         transaction.merge = self.calls.encode(MERGE, json!({"val": step.val}))?;
         Ok(transaction)
@@ -107,12 +96,8 @@ impl Transaction<'_> {
         Ok(answers)
     }
 
-    /// Saves a round trip if this is the lease's first query after the commit.
-    pub fn expect_afterwards(&self, select: Select) {
-        self.expected.set(Some(select));
-    }
-
-    fn commit(&mut self) -> Result<()> {
+    /// Saves a round trip if `expected` is the lease's first query afterwards.
+    pub fn commit(mut self, expected: Option<Select>) -> Result<()> {
         let merged = match self.merged.take() {
             Some((reply, calls_made)) if calls_made == self.calls_made.get() => reply,
             _ => self.ask_chain(&[(Kind::Call, &self.merge)])?.next(),
@@ -124,7 +109,7 @@ impl Transaction<'_> {
             UNKNOWN_CHANGES => self.execute(WIPE_UNDO, &[])?,
             _ => {}
         }
-        let expected = self.expected.take();
+
         let mut frames = vec![(Kind::Commit, &changes[..])];
         frames.extend(expected.as_ref().map(Select::frame));
         let mut replies = self.ask_chain(&frames).map_err(|_| {

@@ -30,6 +30,12 @@ impl Drop for Scratch {
     }
 }
 
+fn transact(lease: &Lease, name: &str, work: impl Fn(&Transaction) -> Result<()>) -> Result<()> {
+    let transaction = lease.begin(name)?;
+    work(&transaction)?;
+    transaction.commit(None)
+}
+
 fn add_note(tx: &Transaction, front: &str) -> Result<()> {
     let [(basic,)]: [(i64,); 1] =
         tx.query("select min(id) from notetypes", &[])?.try_into().unwrap();
@@ -50,7 +56,8 @@ fn undo_and_redo(lease: &Lease) -> [Value; 2] {
 fn many_writes_are_one_undo_step() {
     let scratch = Scratch::new();
     let lease = scratch.engine.lease().unwrap();
-    lease.transact("Add 40", |tx| (0..40).try_for_each(|n| add_note(tx, &n.to_string()))).unwrap();
+    transact(&lease, "Add 40", |tx| (0..40).try_for_each(|n| add_note(tx, &n.to_string())))
+        .unwrap();
     assert_eq!(note_count(&lease), 40);
     assert_eq!(undo_and_redo(&lease), ["Add 40", ""]);
     lease.call::<()>("Undo", json!({})).unwrap();
@@ -61,15 +68,15 @@ fn many_writes_are_one_undo_step() {
 fn a_failed_panicking_or_empty_transaction_leaves_no_trace() {
     let scratch = Scratch::new();
     let lease = scratch.engine.lease().unwrap();
-    lease.transact("Kept", |tx| add_note(tx, "kept")).unwrap();
+    transact(&lease, "Kept", |tx| add_note(tx, "kept")).unwrap();
 
     let failed =
-        lease.transact("Failed", |tx| add_note(tx, "a").and(Err::<(), _>(Error::invalid("no"))));
+        transact(&lease, "Failed", |tx| add_note(tx, "a").and(Err::<(), _>(Error::invalid("no"))));
     assert_eq!(failed, Err(Error::invalid("no")));
     let panicking =
-        || lease.transact("Panicked", |tx| add_note(tx, "b").map(|()| panic!("on purpose")));
+        || transact(&lease, "Panicked", |tx| add_note(tx, "b").map(|()| panic!("on purpose")));
     assert!(catch_unwind(AssertUnwindSafe(panicking)).is_err());
-    lease.transact("Empty", |_| Ok(())).unwrap();
+    transact(&lease, "Empty", |_| Ok(())).unwrap();
 
     assert_eq!(note_count(&lease), 1);
     assert_eq!(undo_and_redo(&lease), ["Kept", ""]);
@@ -80,7 +87,7 @@ fn a_failed_panicking_or_empty_transaction_leaves_no_trace() {
 fn a_write_that_anki_refuses_takes_the_earlier_ones_with_it() {
     let scratch = Scratch::new();
     let lease = scratch.engine.lease().unwrap();
-    let result = lease.transact("Refused", |tx| {
+    let result = transact(&lease, "Refused", |tx| {
         add_note(tx, "first")?;
         tx.write::<()>("UpdateNotes", json!({"notes": [{"id": 5}]}))
     });
@@ -93,7 +100,7 @@ fn a_write_that_anki_refuses_takes_the_earlier_ones_with_it() {
 fn mistakes_are_refused_before_they_cost_the_undo_history() {
     let scratch = Scratch::new();
     let lease = scratch.engine.lease().unwrap();
-    lease.transact("Kept", |tx| add_note(tx, "kept")).unwrap();
+    transact(&lease, "Kept", |tx| add_note(tx, "kept")).unwrap();
     assert!(lease.query::<(i64,)>("with a as (select 1) select * from a", &[]).is_err());
     assert!(lease.call::<()>("NoSuchCall", json!({})).is_err());
     assert!(lease.call::<()>("GetCard", json!({"no_such_field": 1})).is_err());
@@ -110,17 +117,17 @@ fn mistakes_are_refused_before_they_cost_the_undo_history() {
 fn only_the_first_write_of_a_day_makes_a_backup() {
     let scratch = Scratch::new();
     let backups = scratch.folder.path().join("backups");
-    scratch.engine.lease().unwrap().transact("One", |tx| add_note(tx, "one")).unwrap();
+    transact(&scratch.engine.lease().unwrap(), "One", |tx| add_note(tx, "one")).unwrap();
     assert_eq!(backups.read_dir().unwrap().count(), 1);
 
     std::fs::remove_dir_all(&backups).unwrap();
-    scratch.second_engine().lease().unwrap().transact("Two", |tx| add_note(tx, "two")).unwrap();
+    transact(&scratch.second_engine().lease().unwrap(), "Two", |tx| add_note(tx, "two")).unwrap();
     assert!(!backups.exists());
 
     std::fs::write(scratch.folder.path().join("collection.cardwright/last-backup"), "1").unwrap();
     let next_day = scratch.second_engine();
     let lease = next_day.lease().unwrap();
-    lease.transact("Mine", |tx| add_note(tx, "three")).unwrap();
+    transact(&lease, "Mine", |tx| add_note(tx, "three")).unwrap();
     assert_eq!(backups.read_dir().unwrap().count(), 1);
 }
 
@@ -135,7 +142,7 @@ fn engines_take_turns_on_one_bridge_and_survive_its_leaving() {
                 for _ in 0..10 {
                     let lease = engine.lease().unwrap();
                     let before = note_count(&lease);
-                    lease.transact("Add", |tx| add_note(tx, "x")).unwrap();
+                    transact(&lease, "Add", |tx| add_note(tx, "x")).unwrap();
                     assert_eq!((note_count(&lease), lease.lineage()), (before + 1, lineage));
                 }
             });

@@ -87,17 +87,18 @@ fn answer(
 ) -> Result<Map<String, Value>> {
     let (mut result, mut notices) =
         (take(&mut proposal.plan.result), take(&mut proposal.plan.notices));
-    let (change_id, record) = applied.map(|done| (done.change_id, done.record)).unzip();
-    let record = record.unwrap_or_default();
+    let (change_id, nothing) = (applied.as_ref().map(|done| done.change_id), Record::default());
+    let record = applied.as_ref().map_or(&nothing, |done| &done.record);
     let finish = declaration(&proposal.tool).map(|tool| tool.finish);
-    if let Some(Err(error)) = finish.map(|finish| finish(session, &record, &mut result)) {
+    if let Some(Err(error)) = finish.map(|finish| finish(session, record, &mut result)) {
         if change_id.is_none() {
             return Err(error);
         }
         // An error would make the model repeat a write that has been made.
         notices.push(format!("The change was made, but reading it back failed: {error}"));
     }
-    session.free_later((proposal, record));
+    session.finish_later(applied);
+    session.free_later(proposal);
     result.extend(change_id.map(|id| ("change_id".to_owned(), json!(id))));
     result.extend((!notices.is_empty()).then(|| ("notices".to_owned(), json!(notices))));
     Ok(result)

@@ -5,13 +5,14 @@ use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use cardwright_core::changes::Journal;
+use cardwright_core::changes::{Applied, Journal};
 use cardwright_core::policy::{Policy, PolicyReader};
 use cardwright_core::sync::lock;
 use cardwright_core::{Error, Result};
 use cardwright_engine::{Engine, Lease, Source};
 
 use super::mirror::{Mirror, Mirrored, Stamp};
+use super::plan::Record;
 use super::{Decks, NoteTypes, Today};
 use crate::sync::AutoSync;
 
@@ -60,6 +61,7 @@ impl Collection {
             journal,
             policy,
             lease,
+            applied: RefCell::default(),
             spent: RefCell::default(),
         };
         session.catch_up()?;
@@ -77,7 +79,9 @@ pub struct Session<'a> {
     /// Knows nothing of the rules: ids given to it must come from a selection, and ids that come
     /// from it must pass through one.
     pub lease: Lease<'a>,
-    /// Last, so that it is freed after the lease has ended.
+    /// These two come last, so that they are freed after the lease has ended.
+    applied: RefCell<Vec<Applied<Record>>>,
+
     spent: RefCell<Vec<Box<dyn Any>>>,
 }
 
@@ -102,9 +106,19 @@ impl Session<'_> {
         self.mirror().table(&self.lease)
     }
 
+    /// Spares a later call the reading of a row that this one has committed and read back.
+    pub fn patch_mirrored<T: Mirrored>(&self, id: i64, put: impl FnOnce(&mut T)) {
+        self.mirror().patch(id, put);
+    }
+
     /// Notices what was written since the session began, by us or by the person.
     pub fn catch_up(&self) -> Result<()> {
         self.mirror().catch_up(&self.lease)
+    }
+
+    /// Leaves the journal's last step until the answer has gone.
+    pub fn finish_later(&self, applied: Option<Applied<Record>>) {
+        self.applied.borrow_mut().extend(applied);
     }
 
     /// Freeing thousands of notes takes a while, for which the answer need not wait.
@@ -127,5 +141,11 @@ impl Session<'_> {
              moved or rescheduled. Ask the person to open it in Anki and choose Update in the \
              notice above the deck list. Cardwright never does that upgrade itself.",
         ))
+    }
+}
+
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        self.applied.get_mut().iter().for_each(|applied| self.journal.finish(applied));
     }
 }

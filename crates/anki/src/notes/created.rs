@@ -4,7 +4,7 @@ use cardwright_core::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::describe;
+use super::{Duplicates, describe};
 use crate::collection::plan::{NOTICE_ROOM, NoteChange, Plan, Record};
 use crate::collection::{Note, Session};
 use crate::paging::{PAGE_BYTES, cut_errors, fitting, weight};
@@ -35,6 +35,7 @@ pub(super) fn answer_note(
     result: &mut Map<String, Value>,
 ) -> Result<()> {
     if let Some(NoteChange::Added { id, content, .. }) = record.notes.last() {
+        Duplicates::learn(session, *id, content);
         result.extend(describe(session, &Note::unplaced(*id, content.clone()), PAGE_BYTES)?);
         result.insert("card_count".to_owned(), json!(record.cards.len()));
     }

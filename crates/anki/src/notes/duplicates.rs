@@ -38,10 +38,19 @@ fn hash(front: &str) -> u64 {
 
 impl Fronts {
     fn add(&mut self, rows: Vec<Front>) {
-        for Front(id, front) in rows {
-            let hash = hash(&front);
-            self.notes.insert((hash, id));
-            self.hashes.insert(id, hash);
+        rows.iter().for_each(|Front(id, front)| self.put(*id, front));
+    }
+
+    fn put(&mut self, id: NoteId, front: &str) {
+        let hash = hash(front);
+        self.remove(id);
+        self.notes.insert((hash, id));
+        self.hashes.insert(id, hash);
+    }
+
+    fn remove(&mut self, id: NoteId) {
+        if let Some(hash) = self.hashes.remove(&id) {
+            self.notes.remove(&(hash, id));
         }
     }
 
@@ -61,11 +70,7 @@ impl Mirrored for Fronts {
     }
 
     fn update(&mut self, lease: &Lease, changed: &[i64]) -> Result<()> {
-        for id in changed.iter().copied().map(NoteId) {
-            if let Some(hash) = self.hashes.remove(&id) {
-                self.notes.remove(&(hash, id));
-            }
-        }
+        changed.iter().for_each(|&id| self.remove(NoteId(id)));
         self.add(changed_rows(lease, changed)?);
         Ok(())
     }
@@ -109,6 +114,11 @@ impl Duplicates {
             }
         }
         Ok(duplicates)
+    }
+
+    /// Takes in a note that has just been added, as it was read back.
+    pub fn learn(session: &Session, id: NoteId, content: &Content) {
+        session.patch_mirrored(id.0, |fronts: &mut Fronts| fronts.put(id, &content.fields[0]));
     }
 
     /// Judges the next note of the batch, which later ones may then resemble under `number`.

@@ -7,16 +7,21 @@ use super::{ChangeId, Journal, Proposal, Store, database};
 use crate::Result;
 use crate::system::now_millis;
 
-/// Pruning reads every entry, so it runs only this often, or after a record this large.
-const PRUNE_EVERY: ChangeId = 32;
-const PRUNE_AFTER_BYTES: usize = 1024 * 1024;
+/// Tidying reads every entry, so it runs only this often, or after a record this large.
+const TIDY_EVERY: ChangeId = 32;
+const TIDY_AFTER_BYTES: usize = 1024 * 1024;
 
 const SAVE_ENTRY: &str = "insert into changes values (?1, ?2, ?3, ?4, ?5, ?6, false, ?7)
-    on conflict (id) do update set summary = ?5, undoes = ?6, bytes = ?7 returning id";
+    on conflict (id) do update set summary = ?5, undoes = ?6, bytes = ?7";
 
+/// A change that is made. `Journal::finish` wants it before the store is let go.
+#[must_use]
 pub struct Applied<R> {
     pub change_id: ChangeId,
     pub record: R,
+    /// Of the record in the file, unless that is only what was foreseen.
+    saved_bytes: Option<usize>,
+    in_doubt: bool,
 }
 
 /// The journal entry of a change that is under way.
@@ -27,7 +32,7 @@ pub struct Log<'a, R> {
     summary: &'a str,
     undoes: Option<ChangeId>,
     saved: Option<Applied<R>>,
-    bytes: usize,
+
     shortfall: Option<String>,
     in_doubt: bool,
 }
@@ -44,12 +49,33 @@ impl<R: Serialize> Log<'_, R> {
             let id = self.saved.as_ref().map(|saved| saved.change_id);
             let entry =
                 (id, now_millis(), self.client, self.tool, summary, undoes, json.len() as i64);
-            let id = db.prepare_cached(SAVE_ENTRY)?.query_row(entry, |row| row.get(0))?;
+            db.prepare_cached(SAVE_ENTRY)?.execute(entry)?;
+            let id = id.unwrap_or_else(|| db.last_insert_rowid());
             put_record(db, id, &json).map(|()| id)
         })?;
-        self.bytes = json.len();
-        self.saved = Some(Applied { change_id, record });
+        self.saved =
+            Some(Applied { change_id, record, saved_bytes: Some(json.len()), in_doubt: false });
         Ok(())
+    }
+
+    /// Waits for the disk while `work` prepares the change and gives its record. Until the entry is
+    /// finished the file holds `foreseen`, from which `Store::settle` must be able to make that.
+    pub fn save_meanwhile<T>(
+        &mut self,
+        foreseen: R,
+        work: impl FnOnce() -> Result<(R, T)>,
+    ) -> Result<T>
+    where
+        R: Send,
+    {
+        let mut saving = Ok(());
+        let outcome = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| saving = self.save(foreseen));
+            work()
+        });
+        let (record, prepared) = saving.and(outcome)?;
+        self.saved = self.saved.take().map(|saved| Applied { record, saved_bytes: None, ..saved });
+        Ok(prepared)
     }
 
     /// For a store that is not atomic: how the records saved from now on fall short of the plan.
@@ -97,22 +123,24 @@ impl Journal {
             summary,
             undoes: *undoes,
             saved: None,
-            bytes: 0,
+
             shortfall: None,
             in_doubt: false,
         };
         store.apply(plan, &mut log)?;
-        if let Some(Applied { change_id, .. }) = log.saved
-            && !log.in_doubt
-        {
-            // The change is made whatever happens here; an entry left unfinished is settled later.
-            let _ = self.with(|db| {
-                finish(db, change_id)?;
-                let due = change_id % PRUNE_EVERY == 0 || log.bytes > PRUNE_AFTER_BYTES;
-                if due { database::prune(db) } else { Ok(()) }
-            });
+        Ok(log.saved.map(|saved| Applied { in_doubt: log.in_doubt, ..saved }))
+    }
+
+    /// The answer need not wait for this, nor hear of its failure: an entry that is left
+    /// unfinished is settled later.
+    pub fn finish<R: Serialize>(&self, applied: &Applied<R>) {
+        let &Applied { change_id, saved_bytes, in_doubt: false, .. } = applied else { return };
+        let exact = saved_bytes.is_none().then(|| serde_json::to_string(&applied.record));
+        let Ok(exact) = exact.transpose() else { return };
+        let _ = self.hastily(|db| finish(db, change_id, exact.as_deref()));
+        if change_id % TIDY_EVERY == 0 || saved_bytes > Some(TIDY_AFTER_BYTES) {
+            let _ = self.with(database::tidy);
         }
-        Ok(log.saved)
     }
 
     /// Finishes or drops the entries that a failure left unfinished.
@@ -125,7 +153,7 @@ impl Journal {
             let record = store.settle(self.read_record(&json)?)?;
             let json = record.map(|record| serde_json::to_string(&record)).transpose()?;
             self.durably(|db| match json {
-                Some(json) => put_record(db, id, &json).and_then(|()| finish(db, id)),
+                Some(json) => finish(db, id, Some(&json)),
                 None => drop_entry(db, id),
             })?;
         }
@@ -141,7 +169,9 @@ fn put_record(db: &Connection, id: ChangeId, json: &str) -> rusqlite::Result<()>
     db.prepare_cached("insert or replace into records values (?, ?)")?.execute((id, json)).map(drop)
 }
 
-/// If a power cut loses this mark, the entry is settled again.
-fn finish(db: &Connection, id: ChangeId) -> rusqlite::Result<()> {
-    db.prepare_cached("update changes set finished = true where id = ?")?.execute([id]).map(drop)
+/// If a power cut loses this, the entry is settled again.
+fn finish(db: &Connection, id: ChangeId, new_json: Option<&str>) -> rusqlite::Result<()> {
+    new_json.map(|json| put_record(db, id, json)).transpose()?;
+    let sql = "update changes set finished = true, bytes = coalesce(?, bytes) where id = ?";
+    db.prepare_cached(sql)?.execute((new_json.map(|json| json.len() as i64), id)).map(drop)
 }

@@ -18,6 +18,8 @@ const FORMAT_VERSION: i64 = 1;
 const KEPT_DAYS: i64 = 365;
 const KEPT_BYTES: i64 = 256 * 1024 * 1024;
 
+const WAITING: &str = "pragma synchronous = full";
+
 const START_AFRESH: &str =
     "Move that file away to start a new journal; the cards themselves are unharmed";
 
@@ -33,22 +35,27 @@ impl Journal {
         Self { folder: folder.to_owned(), connection: Mutex::default(), at_hand: Mutex::default() }
     }
 
-    /// Returns once all that was written so far is on disk.
+    /// One transaction, which returns once all that was written so far is on disk.
     pub(super) fn durably<T>(
         &self,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T> {
+        self.with(|db| atomically(db, work))
+    }
+
+    /// One transaction that outlasts a crash, but not a power cut. So it is for what can be lost
+    /// with no harm, or is followed by `durably` before anything depends on it.
+    pub(super) fn hastily<T>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T> {
         self.with(|db| {
-            db.execute_batch("pragma synchronous = full")?;
-            let transaction = db.unchecked_transaction()?;
-            let value = work(db)?;
-            transaction.commit()?;
-            db.execute_batch(WITHOUT_WAITING).map(|()| value)
+            db.execute_batch(WITHOUT_WAITING)?;
+            let value = atomically(db, work)?;
+            db.execute_batch(WAITING).map(|()| value)
         })
     }
 
-    /// What this writes outlasts a crash, but not a power cut. So it is for what can be lost with
-    /// no harm, or is followed by `durably` before anything depends on it.
     pub(super) fn with<T>(
         &self,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
@@ -68,7 +75,9 @@ impl Journal {
         let connection =
             sqlite::open_or_create(&path, include_str!("schema.sql")).map_err(explain)?;
         match sqlite::version(&connection).map_err(explain)? {
-            FORMAT_VERSION => Ok(connection),
+            FORMAT_VERSION => {
+                connection.execute_batch(WAITING).map(|()| connection).map_err(explain)
+            }
             version => Err(Error::unavailable(format!(
                 "{} was written by a newer Cardwright (format {version}; this one reads \
                  {FORMAT_VERSION}). Nothing was changed. Update Cardwright to write again.",
@@ -98,11 +107,22 @@ impl Journal {
     }
 }
 
-/// Drops the oldest entries past the age or size limit, but never the newest.
-pub(super) fn prune(db: &Connection) -> rusqlite::Result<()> {
-    prune_to(db, now_millis() - KEPT_DAYS * 86_400_000, KEPT_BYTES)
+fn atomically<T>(
+    db: &Connection,
+    work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+) -> rusqlite::Result<T> {
+    let transaction = db.unchecked_transaction()?;
+    let value = work(db)?;
+    transaction.commit().map(|()| value)
 }
 
+pub(super) fn tidy(db: &Connection) -> rusqlite::Result<()> {
+    prune_to(db, now_millis() - KEPT_DAYS * 86_400_000, KEPT_BYTES)?;
+    // The log then starts over, and the disk takes less time to overwrite a file than to grow it.
+    db.pragma_query(None, "wal_checkpoint", |_| Ok(()))
+}
+
+/// Drops the oldest entries past the age or size limit, but never the newest.
 pub(super) fn prune_to(db: &Connection, oldest: i64, most_bytes: i64) -> rusqlite::Result<()> {
     let removed = db.prepare_cached(include_str!("prune.sql"))?.execute((oldest, most_bytes))?;
     if removed > 0 {

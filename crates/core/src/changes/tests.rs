@@ -57,14 +57,24 @@ fn setup() -> (TempDir, Journal, Counter) {
     (folder, journal, Counter::default())
 }
 
+fn apply(
+    journal: &Journal,
+    counter: &mut Counter,
+    proposal: &Proposal<(i32, i32)>,
+) -> Result<ChangeId> {
+    let applied = journal.apply(counter, "test", proposal)?.unwrap();
+    journal.finish(&applied);
+    Ok(applied.change_id)
+}
+
 fn set(journal: &Journal, counter: &mut Counter, value: i32) -> Result<ChangeId> {
     let proposal = Proposal::new("set", format!("Set {value}"), (counter.value, value));
-    Ok(journal.apply(counter, "test", &proposal)?.unwrap().change_id)
+    apply(journal, counter, &proposal)
 }
 
 fn undo(journal: &Journal, counter: &mut Counter, id: ChangeId) -> Result<ChangeId> {
     let proposal = journal.reversal(counter, id)?;
-    Ok(journal.apply(counter, "test", &proposal)?.unwrap().change_id)
+    apply(journal, counter, &proposal)
 }
 
 fn summaries(journal: &Journal, counter: &mut Counter) -> Vec<String> {

@@ -56,11 +56,9 @@ impl Journal {
         let json = serde_json::to_string(&proposal)?;
         let now = now_millis();
         let expires_at = now.saturating_add(lifetime.as_millis().try_into().unwrap_or(i64::MAX));
-        self.with(|db| {
-            let holding = db.unchecked_transaction()?;
+        self.hastily(|db| {
             db.execute("delete from tokens where expires_at < ?", [now])?;
-            db.execute("insert into tokens values (?, ?, ?, null)", (&token, expires_at, &json))?;
-            holding.commit()
+            db.execute("insert into tokens values (?, ?, ?, null)", (&token, expires_at, &json))
         })?;
         *lock(&self.at_hand) =
             (json.len() <= BYTES_AT_HAND).then(|| (token.clone(), Box::new(proposal) as _));
@@ -106,14 +104,14 @@ impl Journal {
         self.waiting(&held.token, false)?;
         store.verify(&held.proposal.plan)?;
         let spend = "update tokens set proposal = null where token = ? and proposal is not null";
-        if self.with(|db| db.execute(spend, [&held.token]))? == 0 {
+        if self.hastily(|db| db.execute(spend, [&held.token]))? == 0 {
             return Err(spent(None));
         }
         let applied = self.apply_verified(store, client, &held.proposal)?;
         if let Some(Applied { change_id, .. }) = &applied {
             // Only improves the message to a repeated call.
             let link = "update tokens set change_id = ? where token = ?";
-            let _ = self.with(|db| db.execute(link, (change_id, &held.token)));
+            let _ = self.hastily(|db| db.execute(link, (change_id, &held.token)));
         }
         Ok(applied)
     }

@@ -11,7 +11,7 @@ mod verify;
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
-use cardwright_core::changes::{Applied, ChangeId, Held, History, Proposal};
+use cardwright_core::changes::{Applied, ChangeId, Held, History, Journal, Proposal};
 use cardwright_core::{Context, Result};
 use cardwright_server::Call;
 pub use plan::{Holdings, Plan, Record, Step, Upload};
@@ -75,14 +75,14 @@ impl<'a> Exclusive<'a> {
         let (journal, client) = (&self.mochi.journal, self.call.client());
         let mut account = Account::new(&mut self.session);
         let applied = journal.apply(&mut account, client, proposal)?;
-        Ok(Report::new(applied, account))
+        Ok(Report::finishing(journal, applied, account))
     }
 
     pub fn redeem(&mut self, held: &Held<Plan>) -> Result<Report> {
         let (journal, client) = (&self.mochi.journal, self.call.client());
         let mut account = Account::new(&mut self.session);
         let applied = journal.redeem(&mut account, client, held)?;
-        Ok(Report::new(applied, account))
+        Ok(Report::finishing(journal, applied, account))
     }
 
     pub fn history(&mut self, limit: usize, before: Option<ChangeId>) -> Result<History> {
@@ -95,7 +95,8 @@ impl<'a> Exclusive<'a> {
 }
 
 impl Report {
-    fn new(applied: Option<Applied<Record>>, account: Account) -> Self {
+    fn finishing(journal: &Journal, applied: Option<Applied<Record>>, account: Account) -> Self {
+        let applied = applied.inspect(|applied| journal.finish(applied));
         let applied = applied.filter(|applied| !applied.record.done.is_empty());
         Self { change_id: applied.map(|applied| applied.change_id), results: account.results }
     }

@@ -135,6 +135,16 @@ impl Mirror {
         Ok(table)
     }
 
+    /// Has `put` bring one row of a table up to date, if that is loaded.
+    pub fn patch<T: Mirrored>(&mut self, id: i64, put: impl FnOnce(&mut T)) {
+        if let Some(kept) = self.tables.get_mut(&TypeId::of::<T>())
+            && let Some(table) = Arc::get_mut(&mut kept.table).and_then(|it| it.downcast_mut())
+        {
+            put(table);
+            kept.stale.remove(&id);
+        }
+    }
+
     pub fn decks(&mut self, lease: &Lease, policy: &Arc<Policy>) -> Result<Arc<Decks>> {
         if let Some(decks) = self.decks.as_ref().filter(|decks| decks.judged_by(policy)) {
             return Ok(decks.clone());

@@ -15,7 +15,7 @@ use crate::collection::decks::DeckNames;
 use crate::collection::mirror::Mirrored;
 use crate::collection::presets::Presets;
 use crate::collection::{
-    Card, CardId, Content, Decks, Note, NoteId, NoteTypes, Session, id_list, note,
+    Card, CardId, Content, DeckId, Decks, Note, NoteId, NoteTypes, Session, id_list, note,
 };
 
 /// The log rows that a plan can add or remove: unsynced ones of its cards, from about now.
@@ -93,7 +93,8 @@ impl Record {
             }
         }
         record.capture_presets(session, plan)?;
-        record.name_decks(run.decks, plan.touched_notes().chain(&notes));
+        let places = plan.touched_notes().chain(&notes).flat_map(|note| &note.places);
+        record.name_decks(run.decks, places.flat_map(|place| [place.deck, place.home]));
         record.successors =
             plan.successors.iter().map(|(old, new)| (*old, run.deck(*new))).collect();
         record.added_note_types = run.added_note_types;
@@ -101,9 +102,9 @@ impl Record {
     }
 
     /// Notes where the notes lie, by which the entry is hidden and deleted decks are found again.
-    fn name_decks<'a>(&mut self, decks: &Decks, notes: impl Iterator<Item = &'a Note>) {
+    pub(super) fn name_decks(&mut self, decks: &Decks, ids: impl Iterator<Item = DeckId>) {
         let changed = || self.decks.iter().flat_map(Change::either);
-        for id in notes.flat_map(|note| &note.places).flat_map(|place| [place.deck, place.home]) {
+        for id in ids {
             self.deck_names.entry(id).or_insert_with(|| {
                 let added = changed().find(|deck| deck_id(deck) == id);
                 added.map_or(decks.name_of(id), super::deck_name).to_owned()

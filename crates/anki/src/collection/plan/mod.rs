@@ -5,6 +5,7 @@
 //! works out what really changed, which is all that undo needs.
 
 mod capture;
+mod foresee;
 mod generated;
 mod note_type;
 mod notices;
@@ -233,12 +234,8 @@ impl Plan {
         let (decks, types) = (session.decks()?, session.note_types()?);
         let named = self.destinations(&decks).into_iter().filter_map(|id| decks.get(id));
         self.destination_names = named.map(|deck| (deck.id, deck.name.clone())).collect();
-        for step in &self.steps {
-            if let Step::AddNotes(notes) = step {
-                for id in notes.iter().map(|note| note.content.note_type).collect::<BTreeSet<_>>() {
-                    self.field_names.insert(id, types.get(id)?.fields.clone());
-                }
-            }
+        for id in BTreeSet::from_iter(self.new_notes().map(|note| note.content.note_type)) {
+            self.field_names.insert(id, types.get(id)?.fields.clone());
         }
         Ok(())
     }
@@ -249,6 +246,17 @@ impl Plan {
 
     pub fn needs_approval(&self) -> bool {
         self.waits || self.lasting.is_some() || self.touched_notes().count() > MOST_NOTES_UNASKED
+    }
+
+    fn new_notes(&self) -> impl Iterator<Item = &NewNote> {
+        self.steps.iter().flat_map(|step| match step {
+            Step::AddNotes(notes) => &notes[..],
+            _ => &[],
+        })
+    }
+
+    fn only_adds_notes(&self) -> bool {
+        self.steps.iter().all(|step| matches!(step, Step::AddNotes(_)))
     }
 
     fn touched_notes(&self) -> impl Iterator<Item = &Note> {

@@ -37,6 +37,16 @@ pub struct Record {
     pub is_study: bool,
     /// Why it cannot be undone.
     pub lasting: Option<String>,
+    /// All that an unfinished entry holds, if it was saved while Anki was adding these.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub foreseen: Vec<ForeseenNote>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ForeseenNote {
+    pub guid: String,
+    pub deck: DeckId,
+    pub content: Content,
 }
 
 /// Before and after. One side is absent for what was added or removed.
@@ -141,5 +151,14 @@ mod tests {
         let card = record.cards[0].1.as_ref().unwrap();
         assert_eq!((card.note_id, card.home(), card.interval), (NoteId(11), DeckId(32), 7));
         assert_eq!(record.reviews[0].1.as_ref().unwrap().interval(), -600);
+    }
+
+    #[test]
+    fn a_foreseen_record_of_format_1_is_read_whole() {
+        let content = serde_json::json!({"note_type": 5, "fields": ["q", "a"], "tags": ["t"]});
+        let stored =
+            serde_json::json!({"foreseen": [{"guid": "g", "deck": 32, "content": content}]});
+        let record = Record::deserialize(&stored).unwrap();
+        assert_eq!(serde_json::to_value(&record).unwrap()["foreseen"], stored["foreseen"]);
     }
 }

@@ -18,7 +18,7 @@ use crate::collection::search::exact_term;
 use crate::collection::{Card, CardId, DeckId, Decks, Note, NoteId, NoteTypeId, id_list, presets};
 
 const GUID_LENGTH: usize = 13;
-const NOTES_AT_ONCE: usize = 100;
+pub(super) const NOTES_AT_ONCE: usize = 100;
 
 #[derive(Deserialize)]
 struct Added<Id> {
@@ -30,6 +30,8 @@ pub(super) struct Run<'a> {
     pub plan: &'a Plan,
     /// As they were before the first step.
     pub decks: &'a Decks,
+    /// Those that no note has taken yet.
+    guids: &'a [String],
     new_deck_ids: Vec<DeckId>,
     /// In the order in which they were given, each with the deck that was asked for.
     pub added_notes: Vec<(NoteId, DeckId)>,
@@ -37,10 +39,15 @@ pub(super) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn all(transaction: &'a Transaction<'a>, decks: &'a Decks, plan: &'a Plan) -> Result<Self> {
+    pub fn all(
+        transaction: &'a Transaction<'a>,
+        decks: &'a Decks,
+        plan: &'a Plan,
+        guids: &'a [String],
+    ) -> Result<Self> {
         let (new_deck_ids, added_notes, added_note_types) = Default::default();
         let mut run =
-            Self { transaction, plan, decks, new_deck_ids, added_notes, added_note_types };
+            Self { transaction, plan, decks, guids, new_deck_ids, added_notes, added_note_types };
         run.add_decks()?;
         plan.steps.iter().try_for_each(|step| run.step(step))?;
         Ok(run)
@@ -163,9 +170,9 @@ impl<'a> Run<'a> {
         struct AddedNotes {
             nids: Vec<NoteId>,
         }
-        let guids = random_text(GUID_LENGTH * notes.len())?;
-        let mut requests = notes.iter().enumerate().map(|(index, note)| {
-            let guid = &guids[index * GUID_LENGTH..][..GUID_LENGTH];
+        let guids;
+        (guids, self.guids) = self.guids.split_at(notes.len());
+        let mut requests = notes.iter().zip(guids).map(|(note, guid)| {
             let mut request = json!({"deck_id": self.deck(note.deck)});
             request["note"] = note.content.message(NoteId(0), guid);
             request
@@ -206,6 +213,13 @@ impl<'a> Run<'a> {
         let ids: Vec<NoteId> = touched.chain(self.added_notes.iter().map(|(id, _)| *id)).collect();
         read_notes(self.transaction, &ids)
     }
+}
+
+/// One for each note that the plan adds.
+pub(super) fn new_guids(plan: &Plan) -> Result<Vec<String>> {
+    let count = plan.new_notes().count();
+    let text = random_text(GUID_LENGTH * count)?;
+    Ok((0..count).map(|index| text[index * GUID_LENGTH..][..GUID_LENGTH].to_owned()).collect())
 }
 
 /// `json!` would copy the items.

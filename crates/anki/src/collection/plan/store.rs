@@ -7,7 +7,7 @@ use cardwright_core::policy::Access;
 use cardwright_core::text::shorten;
 
 use super::capture::ReviewWatch;
-use super::run::{Run, export};
+use super::run::{Run, export, new_guids};
 use super::{Change, NoteChange, Plan, Record, Step, deck_id, deck_name};
 use crate::collection::card::{self, read_cards};
 use crate::collection::note::{self, read_notes};
@@ -38,12 +38,18 @@ impl Store for &Session<'_> {
         }
         let (decks, types) = (self.decks()?, self.note_types()?);
         let name = format!("Cardwright: {}", shorten(&plan.summary, UNDO_NAME_CHARS));
-        self.lease.transact(&name, |transaction| {
-            let reviews = ReviewWatch::start(transaction, plan)?;
-            let run = Run::all(transaction, &decks, plan)?;
-            transaction.expect_afterwards(self.mirror().next_query()?);
-            log.save(Record::capture(self, &types, run, reviews)?)
-        })?;
+        let guids = new_guids(plan)?;
+        let carry_out = || {
+            let transaction = self.lease.begin(&name)?;
+            let reviews = ReviewWatch::start(&transaction, plan)?;
+            let run = Run::all(&transaction, &decks, plan, &guids)?;
+            Ok((Record::capture(self, &types, run, reviews)?, transaction))
+        };
+        let transaction = match Record::foresee(plan, &decks, &guids) {
+            Some(foreseen) => log.save_meanwhile(foreseen, carry_out)?,
+            None => carry_out().and_then(|(record, open)| log.save(record).map(|()| open))?,
+        };
+        transaction.commit(Some(self.mirror().next_query()?))?;
         // Now, as the feed ends if the collection is closed before the next call. The change is
         // made even if this fails.
         let _ = self.catch_up();
@@ -53,6 +59,10 @@ impl Store for &Session<'_> {
     /// A transaction is all or nothing, so one sign of it is proof. The person may have changed
     /// everything since, so the want of any sign either way also counts for it.
     fn settle(&mut self, record: Record) -> Result<Option<Record>> {
+        if !record.foreseen.is_empty() {
+            return record.recover(&self.lease);
+        }
+
         let (decks, types) = (self.decks()?, self.note_types()?);
         let notes = read_notes(&self.lease, &record.note_ids())?;
         let ids: Vec<_> =
