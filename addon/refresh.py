@@ -32,7 +32,7 @@ class Refresher:
         self._adding = Adding()
         self._is_free = is_free
         self._lock = threading.Lock()
-        self._pending: OpChanges | None = None
+        self._pending: set[bytes] = set()  # encoded `OpChanges`
         self._first_write = self._last_write = 0.0
         self.redrawn_at = 0.0  # in the future while a redraw has work on Anki's worker
         self.is_resting = True  # with nothing left to show, and the timer stopped
@@ -47,17 +47,13 @@ class Refresher:
             return
         with self._lock:
             self._last_write = time.monotonic()
-            if self._pending is None:
-                self._pending, self._first_write = OpChanges(), self._last_write
-            if encoded == UNKNOWN_CHANGES:
-                for flag in OpChanges.DESCRIPTOR.fields:
-                    setattr(self._pending, flag.name, True)
-            else:
-                self._pending.MergeFromString(encoded)
+            if not self._pending:
+                self._first_write = self._last_write
+            self._pending.add(encoded)
 
     def wake(self) -> None:
         with self._lock:
-            if self._pending is None or not self.is_resting:
+            if not self._pending or not self.is_resting:
                 return
             self.is_resting = False
         mw.taskman.run_on_main(self._start)
@@ -69,16 +65,16 @@ class Refresher:
             now, changes = time.monotonic(), self._pending
             if now < self._last_write + QUIET and now < self._first_write + LONGEST_DELAY:
                 return
-            self._pending = None
-        if changes is not None:
-            self._redraw(changes)
+            self._pending = set()
+        if changes:
+            self._redraw(_merged(changes))
             self.redrawn_at = math.inf
             mw.taskman.run_in_background(lambda: setattr(self, "redrawn_at", time.monotonic()))
         # Redrawing runs whatever awaits the main thread, which may have begun the next lease.
         if self._is_free():
             is_behind = self._adding.catch_up() | self._editors.catch_up()
             with self._lock:
-                if not is_behind and self._pending is None:
+                if not is_behind and not self._pending:
                     self._timer.stop()
                     self.is_resting = True
 
@@ -115,6 +111,12 @@ class Refresher:
                 browser._renderPreview()
             if changes.browser_table:
                 add_new_rows(browser)
+
+
+def _merged(encoded: set[bytes]) -> OpChanges:
+    if UNKNOWN_CHANGES in encoded:
+        return OpChanges(**{flag.name: True for flag in OpChanges.DESCRIPTOR.fields})
+    return OpChanges.FromString(b"".join(encoded))
 
 
 def _changes_to_reviewed_card(changes: OpChanges) -> OpChanges | None:
