@@ -1,5 +1,6 @@
 //! A card's two sides, by Anki's own templates, as HTML and as the text that a person would read.
 
+use std::convert::identity;
 use std::sync::LazyLock;
 
 use cardwright_core::Result;
@@ -42,27 +43,32 @@ struct Node {
 
 /// The caller has checked that the card may be read.
 pub fn saved_card(lease: &Lease, card_id: i64) -> Result<Sides> {
-    Ok(saved_cards(lease, &[card_id])?.swap_remove(0))
+    Ok(saved_cards(lease, &[card_id], identity)?.swap_remove(0))
 }
 
-pub fn saved_cards(lease: &Lease, ids: &[i64]) -> Result<Vec<Sides>> {
+/// One card goes through `take` while Anki renders the next.
+pub fn saved_cards<T>(lease: &Lease, ids: &[i64], take: impl Fn(Sides) -> T) -> Result<Vec<T>> {
     let requests = ids.iter().map(|id| json!({"card_id": id}));
-    let rendered = lease.call_each::<Response>("RenderExistingCard", requests)?.into_iter();
-    rendered.zip(ids).map(|(card, id)| with_typed_answers(lease, *id, card.into())).collect()
+    let rendered = lease.call_each("RenderExistingCard", requests, |card: Response| {
+        let sides = Sides::from(card);
+        if sides.has_typed_answers() { Err(sides) } else { Ok(take(sides)) }
+    })?;
+    let complete = |(card, id): (Result<T, Sides>, &i64)| {
+        card.or_else(|sides| with_typed_answers(lease, *id, sides).map(&take))
+    };
+    rendered.into_iter().zip(ids).map(complete).collect()
 }
 
 fn with_typed_answers(lease: &Lease, card_id: i64, mut sides: Sides) -> Result<Sides> {
-    if TYPE_IN.is_match(&sides.question_html) || TYPE_IN.is_match(&sides.answer_html) {
-        let sql =
-            "select c.ord, n.mid, n.flds from cards c join notes n on n.id = c.nid where c.id = ?";
-        for (ord, note_type, fields) in lease.query::<(u16, i64, String)>(sql, &[card_id.into()])? {
-            sides.fill_typed_answers(
-                lease,
-                note_type,
-                &fields.split('\x1f').collect::<Vec<_>>(),
-                ord,
-            )?;
-        }
+    let sql =
+        "select c.ord, n.mid, n.flds from cards c join notes n on n.id = c.nid where c.id = ?";
+    for (ord, note_type, fields) in lease.query::<(u16, i64, String)>(sql, &[card_id.into()])? {
+        sides.fill_typed_answers(
+            lease,
+            note_type,
+            &fields.split('\x1f').collect::<Vec<_>>(),
+            ord,
+        )?;
     }
     Ok(sides)
 }
@@ -79,7 +85,7 @@ pub fn unsaved_card(
     let note = json!({"notetype_id": note_type, "fields": fields});
     let request = json!({"note": note, "card_ord": ord, "template": template});
     let mut sides = Sides::from(lease.call::<Response>("RenderUncommittedCard", request)?);
-    if TYPE_IN.is_match(&sides.question_html) || TYPE_IN.is_match(&sides.answer_html) {
+    if sides.has_typed_answers() {
         sides.fill_typed_answers(lease, note_type, fields, ord)?;
     }
     Ok(sides)
@@ -135,6 +141,10 @@ impl Sides {
         let lines: Vec<&str> =
             text.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
         lines.join("\n")
+    }
+
+    fn has_typed_answers(&self) -> bool {
+        TYPE_IN.is_match(&self.question_html) || TYPE_IN.is_match(&self.answer_html)
     }
 
     /// Anki's window, not its engine, replaces these marks with an input box and a comparison.

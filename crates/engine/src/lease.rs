@@ -98,16 +98,18 @@ impl<'a> Lease<'a> {
         self.calls.decode(name, &self.call_raw(name, request)?)
     }
 
-    /// Makes a call that only reads once for each request, with few round trips.
-    pub fn call_each<'r, T: DeserializeOwned>(
+    /// Makes a call that only reads once for each request. One answer goes through `take` while
+    /// Anki works on the next.
+    pub fn call_each<'r, Answer: DeserializeOwned, T>(
         &self,
         name: &str,
         requests: impl IntoIterator<Item = impl Deserializer<'r>>,
+        take: impl Fn(Answer) -> T,
     ) -> Result<Vec<T>> {
         let encoded = requests.into_iter().map(|request| self.calls.encode(name, request));
         let calls = encoded.collect::<Result<Vec<_>>>()?;
         self.count_call();
-        self.ask_each(Kind::Call, &calls, |reply| self.calls.decode(name, &reply))
+        self.ask_each(Kind::Call, &calls, |reply| self.calls.decode(name, &reply).map(&take))
     }
 
     /// Reads a column in which Anki stores one of its messages, named in full.

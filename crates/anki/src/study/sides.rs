@@ -27,8 +27,7 @@ impl Sides {
 
     pub fn of_each(session: &Session, cards: &[CardId], most_chars: usize) -> Result<Vec<Self>> {
         let ids = Vec::from_iter(cards.iter().map(|card| card.0));
-        let rendered = render::saved_cards(&session.lease, &ids)?;
-        Ok(rendered.into_iter().map(|card| Self::read(card, most_chars)).collect())
+        render::saved_cards(&session.lease, &ids, |card| Self::read(card, most_chars))
     }
 
     fn read(mut rendered: render::Sides, most_chars: usize) -> Self {
@@ -82,10 +81,11 @@ impl Intervals {
         struct Labels {
             vals: [String; 4],
         }
-        let labels =
-            session.lease.call_each::<Labels>("DescribeNextStates", states.map(|it| &**it))?;
-        let without_isolation_marks = |label: String| label.replace(['\u{2068}', '\u{2069}'], "");
-        let labels = labels.into_iter().map(|labels| labels.vals.map(without_isolation_marks));
-        Ok(labels.map(|[again, hard, good, easy]| Self { again, hard, good, easy }).collect())
+        session.lease.call_each("DescribeNextStates", states.map(|it| &**it), |labels: Labels| {
+            let without_isolation_marks =
+                |label: String| label.replace(['\u{2068}', '\u{2069}'], "");
+            let [again, hard, good, easy] = labels.vals.map(without_isolation_marks);
+            Self { again, hard, good, easy }
+        })
     }
 }
