@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use cardwright_core::Result;
 use cardwright_core::text::html::{Piece, pieces};
 use cardwright_core::text::plain_with_css;
-use cardwright_engine::Lease;
+use cardwright_engine::{Lease, Request};
 use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -48,7 +48,7 @@ pub fn saved_card(lease: &Lease, card_id: i64) -> Result<Sides> {
 
 /// One card goes through `take` while Anki renders the next.
 pub fn saved_cards<T>(lease: &Lease, ids: &[i64], take: impl Fn(Sides) -> T) -> Result<Vec<T>> {
-    let requests = ids.iter().map(|id| json!({"card_id": id}));
+    let requests = ids.iter().map(|id| Request::Json(json!({"card_id": id})));
     let rendered = lease.call_each("RenderExistingCard", requests, |card: Response| {
         let sides = Sides::from(card);
         if sides.has_typed_answers() { Err(sides) } else { Ok(take(sides)) }

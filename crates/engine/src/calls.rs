@@ -4,10 +4,12 @@ use std::collections::HashMap;
 
 use cardwright_core::{Context, Error, Result};
 use prost::Message;
+use prost_reflect::prost_types::FileDescriptorSet;
+use prost_reflect::prost_types::field_descriptor_proto::Type;
 use prost_reflect::{
     DescriptorPool, DynamicMessage, MessageDescriptor, MethodDescriptor, SerializeOptions,
 };
-use serde::de::{DeserializeOwned, Deserializer};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::Version;
@@ -20,7 +22,10 @@ pub struct Calls {
 
 impl Calls {
     pub fn new(version: Version, descriptors: &[u8]) -> Result<Self> {
-        let pool = DescriptorPool::decode(descriptors).could_not("read Anki's list of calls")?;
+        const READ: &str = "read Anki's list of calls";
+        let mut files = FileDescriptorSet::decode(descriptors).could_not(READ)?;
+        leave_queued_states_encoded(&mut files);
+        let pool = DescriptorPool::from_file_descriptor_set(files).could_not(READ)?;
         let mut methods = HashMap::new();
         for service in pool.services() {
             // These two are not the desktop engine's, and reuse some of its names.
@@ -41,14 +46,12 @@ impl Calls {
     }
 
     /// The payload of a call's frame.
-    pub fn encode<'a>(&self, name: &str, request: impl Deserializer<'a>) -> Result<Vec<u8>> {
+    pub fn encode(&self, name: &str, request: Value) -> Result<Vec<u8>> {
         let message =
             DynamicMessage::deserialize(self.method(name)?.input(), request).map_err(|error| {
                 Error::invalid(format!("Anki {} cannot take this {name}: {error}", self.version))
             })?;
-        let mut payload = format!("{name} ").into_bytes();
-        message.encode(&mut payload).map_err(Error::internal)?;
-        Ok(payload)
+        Ok(payload(name, &message.encode_to_vec()))
     }
 
     pub fn decode<T: DeserializeOwned>(&self, name: &str, response: &[u8]) -> Result<T> {
@@ -71,6 +74,21 @@ impl Calls {
         self.methods.get(name).ok_or_else(|| {
             Error::unavailable(format!("Anki {} cannot do {name}. Update Anki.", self.version))
         })
+    }
+}
+
+pub fn payload(name: &str, request: &[u8]) -> Vec<u8> {
+    [name.as_bytes(), b" ", request].concat()
+}
+
+/// They are most of a queue, and are mostly just handed back to Anki.
+fn leave_queued_states_encoded(files: &mut FileDescriptorSet) {
+    let messages = files.file.iter_mut().flat_map(|file| &mut file.message_type);
+    let queue = messages.filter(|message| message.name() == "QueuedCards");
+    let fields = queue.flat_map(|queue| &mut queue.nested_type).flat_map(|card| &mut card.field);
+    for field in fields.filter(|field| matches!(field.name(), "states" | "context")) {
+        field.set_type(Type::Bytes);
+        field.type_name = None;
     }
 }
 

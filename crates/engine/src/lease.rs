@@ -6,10 +6,10 @@ use std::sync::{Arc, MutexGuard};
 
 use cardwright_core::sync::lock;
 use cardwright_core::{Error, ErrorKind, Result};
-use serde::de::{DeserializeOwned, Deserializer};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::calls::Calls;
+use crate::calls::{self, Calls};
 use crate::connection::Connection;
 use crate::sql::{Select, read_rows, statement};
 use crate::wire::{Frame, Kind, Replies, Reply, Wire};
@@ -17,6 +17,11 @@ use crate::{Engine, Location, Version};
 
 /// Replies are read only once all is sent, so that much must fit in a socket's buffer.
 const BYTES_AT_ONCE: usize = 32_000;
+
+pub enum Request {
+    Json(Value),
+    Encoded(Vec<u8>),
+}
 
 /// Nobody else writes while it is held. The bridge takes it back from a holder that keeps it
 /// waiting for a minute in all, so slow work of our own belongs outside.
@@ -100,19 +105,22 @@ impl<'a> Lease<'a> {
 
     /// Makes a call that only reads once for each request. One answer goes through `take` while
     /// Anki works on the next.
-    pub fn call_each<'r, Answer: DeserializeOwned, T>(
+    pub fn call_each<Answer: DeserializeOwned, T>(
         &self,
         name: &str,
-        requests: impl IntoIterator<Item = impl Deserializer<'r>>,
+        requests: impl Iterator<Item = Request>,
         take: impl Fn(Answer) -> T,
     ) -> Result<Vec<T>> {
-        let encoded = requests.into_iter().map(|request| self.calls.encode(name, request));
+        let encoded = requests.map(|request| match request {
+            Request::Json(request) => self.calls.encode(name, request),
+            Request::Encoded(request) => Ok(calls::payload(name, &request)),
+        });
         let calls = encoded.collect::<Result<Vec<_>>>()?;
         self.count_call();
         self.ask_each(Kind::Call, &calls, |reply| self.calls.decode(name, &reply).map(&take))
     }
 
-    /// Reads a column in which Anki stores one of its messages, named in full.
+    /// Reads one of Anki's messages, named in full, from a column or a field that holds it encoded.
     pub fn decode<T: DeserializeOwned>(&self, message: &str, stored: &[u8]) -> Result<T> {
         self.calls.decode_message(message, stored)
     }

@@ -24,7 +24,7 @@ mod wire;
 pub use engine::Engine;
 pub use health::Health;
 pub use launch::BRIDGE_SOURCE;
-pub use lease::Lease;
+pub use lease::{Lease, Request};
 pub use location::{Location, Source};
 pub use profiles::{SyncAccount, find_base};
 pub use sql::Select;

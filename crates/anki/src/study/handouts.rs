@@ -13,11 +13,11 @@ use super::scheduler::States;
 use crate::collection::{Card, CardId, Session};
 
 /// A release that needs other columns takes the next number.
-const FILE: &str = "handouts-1.sqlite";
+const FILE: &str = "handouts-2.sqlite";
 const KEPT_MILLIS: i64 = 86_400_000;
 const OPEN: &str = "pragma synchronous = off; pragma journal_mode = memory;
     create table if not exists handouts (
-      card integer primary key, at integer, schedule text, options integer, states text)";
+      card integer primary key, at integer, schedule text, options integer, states blob)";
 
 pub struct Handout {
     /// In milliseconds since 1970.
@@ -54,7 +54,7 @@ pub fn record(session: &Session, options: i64, cards: &[(&Card, &States)]) -> Re
         db.execute("delete from handouts where at < ?", [now - KEPT_MILLIS])?;
         let mut put = db.prepare("insert or replace into handouts values (?, ?, ?, ?, ?)")?;
         for (card, states) in cards {
-            put.execute((card.id.0, now, schedule(card), options, states.get()))?;
+            put.execute((card.id.0, now, schedule(card), options, &states.0))?;
         }
         writing.commit()
     })
@@ -62,11 +62,11 @@ pub fn record(session: &Session, options: i64, cards: &[(&Card, &States)]) -> Re
 
 pub fn find(session: &Session, card: CardId) -> Result<Option<Handout>> {
     let sql = "select at, schedule, options, states from handouts where card = ? and at >= ?";
-    let row: Option<(i64, String, i64, String)> = with_file(session, |db| {
+    let row: Option<(i64, String, i64, Vec<u8>)> = with_file(session, |db| {
         db.query_row(sql, [card.0, now_millis() - KEPT_MILLIS], |row| row.try_into()).optional()
     })?;
     Ok(row.and_then(|(at, schedule, options, states)| {
-        Some(Handout { at, schedule, options, states: serde_json::from_str(&states).ok()? })
+        Some(Handout { at, schedule, options, states: States(states).decode(session).ok()? })
     }))
 }
 

@@ -1,11 +1,11 @@
 //! Reading Anki's queue for any deck, while leaving the person's Anki as it was.
 
-use std::sync::Arc;
+use base64::prelude::{BASE64_STANDARD, Engine};
 
 use cardwright_core::Result;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+
 use serde_json::{Value, json};
 
 use crate::collection::{CardId, DeckId, Session};
@@ -13,8 +13,24 @@ use crate::collection::{CardId, DeckId, Session};
 /// Selecting it makes Anki drop its queue, whichever deck was selected before.
 const NO_DECK: DeckId = DeckId(-1);
 
-/// Anki's `SchedulingStates`, left as JSON because most are never looked into.
-pub type States = Arc<RawValue>;
+/// Anki's `SchedulingStates`, left encoded because most are never looked into.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct States(pub Vec<u8>);
+
+impl TryFrom<String> for States {
+    type Error = base64::DecodeError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        BASE64_STANDARD.decode(text).map(Self)
+    }
+}
+
+impl States {
+    pub fn decode(&self, session: &Session) -> Result<Value> {
+        session.lease.decode("anki.scheduler.SchedulingStates", &self.0)
+    }
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(from = "u8", rename_all = "lowercase")]

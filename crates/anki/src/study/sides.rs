@@ -3,6 +3,7 @@
 use cardwright_core::Result;
 use cardwright_core::text::html::{Piece, pieces};
 use cardwright_core::text::shorten;
+use cardwright_engine::Request;
 use serde::{Deserialize, Serialize};
 
 use super::scheduler::States;
@@ -81,7 +82,8 @@ impl Intervals {
         struct Labels {
             vals: [String; 4],
         }
-        session.lease.call_each("DescribeNextStates", states.map(|it| &**it), |labels: Labels| {
+        let requests = states.map(|states| Request::Encoded(states.0.clone()));
+        session.lease.call_each("DescribeNextStates", requests, |labels: Labels| {
             let without_isolation_marks =
                 |label: String| label.replace(['\u{2068}', '\u{2069}'], "");
             let [again, hard, good, easy] = labels.vals.map(without_isolation_marks);
