@@ -22,6 +22,10 @@ pub mod queue {
     pub const PREVIEW: i8 = 4;
 }
 
+/// The cards that are in the decks `?1`, or have their home there.
+pub(super) const IN_DECKS: &str = "did in (select value from json_each(?1))
+    or (odid != 0 and odid in (select value from json_each(?1)))";
+
 /// A `due` above this is a time in seconds rather than a day number.
 const EARLIEST_TIME: i64 = 1_000_000_000;
 
@@ -147,11 +151,8 @@ pub(super) fn read_cards(lease: &Lease, ids: &[CardId]) -> Result<Vec<Card>> {
     read_where(lease, "id in (select value from json_each(?1))", ids)
 }
 
-/// The cards that are in these decks, or have their home there.
 pub(super) fn read_cards_in_decks(lease: &Lease, ids: &[DeckId]) -> Result<Vec<Card>> {
-    let condition = "did in (select value from json_each(?1))
-                     or (odid != 0 and odid in (select value from json_each(?1)))";
-    read_where(lease, condition, ids)
+    read_where(lease, IN_DECKS, ids)
 }
 
 fn read_where(lease: &Lease, condition: &str, ids: &[impl Serialize]) -> Result<Vec<Card>> {

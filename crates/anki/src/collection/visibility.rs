@@ -24,6 +24,12 @@ impl Decks {
         self.standing(deck, home) == Standing::Hidden
     }
 
+    /// Those whose own cards are neither hidden nor in the trash.
+    pub(super) fn plain(&self) -> Vec<DeckId> {
+        let ids = self.all().iter().map(|deck| deck.id);
+        ids.filter(|&id| self.standing(id, id) == Standing::Live).collect()
+    }
+
     pub(super) fn standing(&self, deck: DeckId, home: DeckId) -> Standing {
         let hidden_as_guest = deck != home && self.get(deck).is_some_and(|deck| deck.hides_guests);
         match self.get(home) {
@@ -50,6 +56,10 @@ pub struct Visibility {
 }
 
 impl Visibility {
+    /// Given the plain decks, the only cards that make a difference to `of`.
+    pub(super) const DECIDING: &str = "nid in (select nid from cards
+        where odid != 0 or did not in (select value from json_each(?1)))";
+
     pub(super) fn of(decks: Arc<Decks>, cards: &[BriefCard]) -> Self {
         let standing = |card: &BriefCard| decks.standing(card.deck, card.home);
         let mut notes: FxHashMap<NoteId, Standing> = FxHashMap::default();

@@ -4,7 +4,7 @@ use cardwright_core::Result;
 use cardwright_core::system::now_millis;
 use rayon::prelude::*;
 
-use crate::collection::mirror::{BriefCard, CardTable};
+use crate::collection::mirror::BriefCard;
 use crate::collection::{Deck, Decks, Session, card_type, queue};
 
 /// For fewer, waking a thread costs more than it saves.
@@ -100,9 +100,9 @@ pub struct DeckCounts<'a> {
 
 impl<'a> DeckCounts<'a> {
     /// A card counts in its home deck, and also in a filtered deck that has borrowed it.
-    pub fn count(session: &Session, decks: &'a Decks) -> Result<Self> {
+    pub fn count(session: &Session, decks: &'a Decks, cards: &[BriefCard]) -> Result<Self> {
         let (today, now) = (session.today()?.days_elapsed, now_millis() / 1000);
-        let (cards, visibility) = (session.mirrored::<CardTable>()?, session.visibility()?);
+        let visibility = session.visibility()?;
 
         let parts = cards.par_chunks(CARDS_PER_THREAD).map(|cards| {
             let mut tally = Tally::blank(decks);

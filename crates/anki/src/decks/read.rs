@@ -53,7 +53,7 @@ struct Listed<'a> {
 
 fn list_decks(session: &Session, input: Offset) -> Result<Reply> {
     let decks = session.decks()?;
-    let counts = DeckCounts::count(session, &decks)?;
+    let counts = DeckCounts::count(session, &decks, &session.cards_under(None)?)?;
     let listed = decks.visible().map(|deck| {
         let Counts { cards, new_waiting, review_due, learning_due, .. } = counts.of(deck);
         Listed {
@@ -78,7 +78,8 @@ struct OneDeck {
 fn get_deck_info(session: &Session, input: OneDeck) -> Result<Reply> {
     let decks = session.decks()?;
     let deck = decks.find(&input.deck_name)?;
-    let counts = DeckCounts::count(session, &decks)?.of(deck);
+    let cards = session.cards_under(Some(deck))?;
+    let counts = DeckCounts::count(session, &decks, &cards)?.of(deck);
     Reply::json(&json!({
         "id": deck.id,
         "name": deck.name,
@@ -88,7 +89,7 @@ fn get_deck_info(session: &Session, input: OneDeck) -> Result<Reply> {
         "review_count": counts.review,
         "suspended_count": counts.suspended,
         "is_filtered": deck.is_filtered,
-        "today": left_today(session, &decks)?[&deck.id],
+        "today": left_today(session, &decks, &cards)?[&deck.id],
         "config": summary(&session.read_deck(deck.id)?, decks.hides_any()),
     }))
 }
@@ -115,7 +116,7 @@ struct AnyDeck {
 fn get_review_stats(session: &Session, input: AnyDeck) -> Result<Reply> {
     let decks = session.decks()?;
     let deck = decks.find_if_given(input.deck_name.as_deref())?;
-    let all = DeckCounts::count(session, &decks)?;
+    let all = DeckCounts::count(session, &decks, &session.cards_under(deck)?)?;
     let counts = deck.map_or(all.total, |deck| all.of(deck));
     Reply::json(&json!({
         "deck_name": deck.map_or("All Decks", |deck| &deck.name),

@@ -7,7 +7,7 @@ use cardwright_core::system::now_millis;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::collection::mirror::{BriefCard, CardTable};
+use crate::collection::mirror::BriefCard;
 use crate::collection::presets::Presets;
 use crate::collection::{Deck, DeckId, Decks, Session, Today, queue};
 
@@ -108,12 +108,16 @@ impl Limits {
 }
 
 /// Counts visible cards only.
-pub fn left_today(session: &Session, decks: &Decks) -> Result<FxHashMap<DeckId, Left>> {
+pub fn left_today(
+    session: &Session,
+    decks: &Decks,
+    cards: &[BriefCard],
+) -> Result<FxHashMap<DeckId, Left>> {
     let today = session.today()?;
     let soon = now_millis() / 1000 + session.stamp().learn_ahead_seconds;
-    let (cards, visibility) = (session.mirrored::<CardTable>()?, session.visibility()?);
+
     let mut waiting = vec![Waiting::default(); decks.all().len()];
-    for card in visibility.among(&cards) {
+    for card in session.visibility()?.among(cards) {
         if let Some(index) = decks.index_of(card.deck) {
             waiting[index].add(Waiting::of(card, today.days_elapsed, soon));
         }

@@ -8,7 +8,7 @@ use super::log::{Log, MATURE_DAYS, MONTH};
 use super::recall::{Recall, Tally, tenths};
 use super::scope::{Scope, Subject};
 use super::streak::streak;
-use crate::collection::mirror::{BriefCard, CardTable};
+use crate::collection::mirror::BriefCard;
 use crate::collection::{Session, Today, card_type, queue};
 use crate::declare::Declaration;
 use crate::study::days_until_due;
@@ -75,8 +75,10 @@ struct Period {
 
 fn get_insights(session: &Session, Subject { deck, days }: Subject) -> Result<Reply> {
     let today = session.today()?;
-    let (decks, table) = (session.decks()?, session.mirrored::<CardTable>()?);
-    let scope = Scope::of(session, &table, decks.find_if_given(deck.as_deref())?)?;
+    let decks = session.decks()?;
+    let deck = decks.find_if_given(deck.as_deref())?;
+    let table = session.cards_under(deck)?;
+    let scope = Scope::of(session, &table, deck)?;
     Reply::json(&Insights {
         cards: card_figures(&scope.cards, today),
         reviews: Log::with(session, 2 * days, |log| review_figures(log, &scope, days))?,

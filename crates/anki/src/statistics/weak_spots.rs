@@ -12,7 +12,7 @@ use super::recall::Recall;
 use super::scope::{Scope, Subject};
 use super::significance::Sample;
 use super::tree::{Spot, Tree, lineage};
-use crate::collection::mirror::CardTable;
+
 use crate::collection::presets::Presets;
 use crate::collection::search::TagTable;
 use crate::collection::{CardId, Deck, DeckId, Session, split_tags};
@@ -52,9 +52,9 @@ struct WeakSpots {
 
 fn get_weak_spots(session: &Session, arguments: Arguments) -> Result<Reply> {
     let Arguments { subject: Subject { deck, days }, limit } = arguments;
-    session.today()?;
-    let (decks, table) = (session.decks()?, session.mirrored::<CardTable>()?);
+    let decks = session.decks()?;
     let chosen = decks.find_if_given(deck.as_deref())?;
+    let table = session.cards_under(chosen)?;
     let scope = Scope::of(session, &table, chosen)?;
     let samples = Log::with(session, 2 * days, |log| sample_by_card(log, &scope, days))?;
     let (presets, tags) = (Presets::load(session)?, session.mirrored::<TagTable>()?);

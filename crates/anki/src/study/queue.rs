@@ -122,7 +122,8 @@ impl Queues {
             }
             _ => {
                 let roots = chosen.map_or_else(|| top_level(&decks), |deck| vec![deck]);
-                queues_of(session, &decks, &left_today(session, &decks)?, roots)?
+                let left = left_today(session, &decks, &session.cards_under(chosen)?)?;
+                queues_of(session, &decks, &left, roots)?
             }
         };
         Ok(Self {

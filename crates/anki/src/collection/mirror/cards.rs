@@ -1,9 +1,13 @@
 //! What counting and statistics need to know of every card.
 
+use std::sync::Arc;
+
+use cardwright_core::Result;
 use serde::Deserialize;
 
-use super::{Row, Rows, Source};
-use crate::collection::{CardId, DeckId, NoteId};
+use super::{Need, Row, Rows, Source};
+use crate::collection::card::IN_DECKS;
+use crate::collection::{CardId, Deck, DeckId, NoteId, Session};
 
 pub type CardTable = Rows<BriefCard>;
 
@@ -35,5 +39,16 @@ impl Row for BriefCard {
 
     fn id(&self) -> i64 {
         self.id.0
+    }
+}
+
+impl Session<'_> {
+    /// At least the cards of this deck and its sub-decks, or else all, hidden ones included.
+    pub fn cards_under(&self, deck: Option<&Deck>) -> Result<Arc<CardTable>> {
+        // On a new day this unburies cards.
+        self.today()?;
+        let Some(deck) = deck else { return self.mirrored() };
+        let ids = Vec::from_iter(self.decks()?.subtree(deck).map(|deck| deck.id));
+        self.mirror().cards(&self.lease, Need::CardsOfDeck, IN_DECKS, &ids)
     }
 }

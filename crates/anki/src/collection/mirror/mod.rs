@@ -17,7 +17,7 @@ pub use rows::{Row, Rows, changed_rows, scan_rows};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::decks::DeckNames;
-use super::{CardId, Decks, Visibility};
+use super::{CardId, DeckId, Decks, Visibility};
 
 /// Past this many changed rows, loading a table afresh is about as quick as patching it.
 const MOST_PATCHED_ROWS: usize = 50_000;
@@ -35,6 +35,14 @@ pub trait Mirrored: Any + Send + Sync + Sized {
     }
 }
 
+/// Work that goes without whole tables the first time, since a one-off call has no second.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum Need {
+    Search,
+    Visibility,
+    CardsOfDeck,
+}
+
 struct Kept {
     source: Source,
     table: Arc<dyn Any + Send + Sync>,
@@ -46,7 +54,7 @@ pub(super) struct Mirror {
     lineage: Option<u64>,
     stamp: Stamp,
     cursor: i64,
-    has_searched: bool,
+    needs_met: FxHashSet<Need>,
     tables: FxHashMap<TypeId, Kept>,
     decks: Option<Arc<Decks>>,
     /// With the cards that have changed since it was last found to be right.
@@ -59,8 +67,8 @@ impl Mirror {
     }
 
     /// True once, each time that the mirror starts afresh.
-    pub fn is_first_search(&mut self) -> bool {
-        !std::mem::replace(&mut self.has_searched, true)
+    pub fn is_first(&mut self, need: Need) -> bool {
+        self.needs_met.insert(need)
     }
 
     /// What `catch_up` will ask first.
@@ -81,7 +89,7 @@ impl Mirror {
         }
         if !(same_feed || unchanged) || now.feed_start > self.cursor + 1 {
             self.tables.clear();
-            self.has_searched = false;
+            self.needs_met.clear();
         }
         if same_feed {
             self.mark(&news);
@@ -145,6 +153,20 @@ impl Mirror {
         }
     }
 
+    /// At least the cards that meet a condition about these decks.
+    pub fn cards(
+        &mut self,
+        lease: &Lease,
+        need: Need,
+        condition: &str,
+        decks: &[DeckId],
+    ) -> Result<Arc<CardTable>> {
+        if self.is_first(need) && !self.tables.contains_key(&TypeId::of::<CardTable>()) {
+            return CardTable::load_where(lease, condition, decks).map(Arc::new);
+        }
+        self.table(lease)
+    }
+
     pub fn decks(&mut self, lease: &Lease, policy: &Arc<Policy>) -> Result<Arc<Decks>> {
         if let Some(decks) = self.decks.as_ref().filter(|decks| decks.judged_by(policy)) {
             return Ok(decks.clone());
@@ -162,7 +184,8 @@ impl Mirror {
             return Ok(visibility.clone());
         }
         let known = self.visibility.take();
-        let cards = decks.withholds_any().then(|| self.table::<CardTable>(lease)).transpose()?;
+        let deciding = || self.cards(lease, Need::Visibility, Visibility::DECIDING, &decks.plain());
+        let cards = decks.withholds_any().then(deciding).transpose()?;
         let visibility = match (known, cards.as_deref()) {
             (Some((known, stale)), Some(cards))
                 if stale.iter().all(|&id| known.outlasts(CardId(id), cards.by_id(id))) =>

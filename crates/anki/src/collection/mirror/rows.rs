@@ -4,6 +4,7 @@ use std::ops::Deref;
 
 use cardwright_core::Result;
 use cardwright_engine::Lease;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
@@ -51,7 +52,7 @@ pub fn changed_rows<R: Row>(lease: &Lease, changed: &[i64]) -> Result<Vec<R>> {
     lease.query(&sql, &[id_list(changed)])
 }
 
-/// All rows, in the order of their ids.
+/// Rows in the order of their ids.
 pub struct Rows<R>(Vec<R>);
 
 impl<R: Row> Rows<R> {
@@ -59,6 +60,14 @@ impl<R: Row> Rows<R> {
         let mut all = Vec::new();
         scan_rows_after(lease, id, |rows| all.extend(rows))?;
         Ok(Self(all))
+    }
+
+    /// Only those that meet a condition about a list of ids, `?1`.
+    pub fn load_where(lease: &Lease, condition: &str, ids: &[impl Serialize]) -> Result<Self> {
+        let sql = format!("{} where {condition}", R::SELECT);
+        let mut rows: Vec<R> = lease.query(&sql, &[id_list(ids)])?;
+        rows.sort_unstable_by_key(Row::id);
+        Ok(Self(rows))
     }
 
     pub fn by_id(&self, id: i64) -> Option<&R> {

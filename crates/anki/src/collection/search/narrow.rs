@@ -14,7 +14,7 @@ use super::candidates::{Candidates, Match};
 use super::haystack::{Column, Fields, Haystack, Tags, caseless, folds_as_ascii};
 use super::needles::{Needle, SkipsFields};
 use super::terms::Shape;
-use crate::collection::mirror::CardTable;
+use crate::collection::mirror::{CardTable, Need};
 use crate::collection::{NoteId, Session};
 
 impl Session<'_> {
@@ -35,7 +35,7 @@ impl Session<'_> {
         let is_about_text = !needles.fields.is_empty() || !needles.tags.is_empty();
         let can_help = is_about_text || needles.is_whole || shape.requires_a_card();
         // One search is over sooner than the mirror is loaded.
-        if !can_help || self.mirror().is_first_search() {
+        if !can_help || self.mirror().is_first(Need::Search) {
             return Ok(None);
         }
         let by_fields = self.containing::<Fields>(&needles.fields, Needle::is_in_text)?;
