@@ -242,3 +242,8 @@ def test_the_trash_itself_can_be_protected(collection, client):
     client.call("delete_note", note_id=collection.add_note("q"))
     collection.configure(protected_decks=["Cardwright Trash"])
     assert "protected_decks" in client.error("empty_trash")
+
+
+def test_a_forbidden_write_is_refused_without_starting_the_engine(collection, connect):
+    assert "read-only" in connect(collection, "--read-only").error("create_deck", deck_name="New")
+    assert collection.bridge_card() is None

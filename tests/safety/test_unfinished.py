@@ -36,6 +36,7 @@ def failing(collection, client, statement):
 
 
 def add_unfinished(collection, client):
+    """Leaves the entry as a power cut could: with all that came after its first saving lost."""
     with failing(collection, client, "update"):
         made = client.call("create_notes", notes=NOTES, deck="Deck")
     assert in_journal(collection, "select json like '%foreseen%' from records") == [(1,)]
@@ -59,12 +60,11 @@ def test_an_entry_is_kept_only_if_anki_committed(collection, client, earlier_not
     assert client.call("get_note", note_id=earlier_note)["fields"]["Front"] == "earlier"
 
 
-def test_a_finished_addition_holds_the_ids_that_anki_gave(collection, client):
+def test_an_answered_addition_holds_the_ids_that_anki_gave(collection, client):
     first, _ = client.call("create_notes", notes=NOTES, deck="Deck")["created"]
-    client.call("list_decks")
-    sql = """select finished, bytes = length(cast(json as blob)), json ->> '$.notes[0].added.id',
+    sql = """select bytes = length(cast(json as blob)), json ->> '$.notes[0].added.id',
                json -> '$.foreseen' from changes join records using (id)"""
-    assert in_journal(collection, sql) == [(1, 1, first, None)]
+    assert in_journal(collection, sql) == [(1, first, None)]
 
 
 def test_an_addition_is_found_again_and_can_be_undone_and_redone(collection, client, connect):
@@ -87,10 +87,18 @@ def test_an_addition_that_anki_never_committed_leaves_no_entry(collection, clien
     assert client.call("list_changes")["changes"] == []
 
 
+def add_template(col, _):
+    basic, template = col.models.by_name("Basic"), col.models.new_template("Reverse")
+    template["qfmt"] = "{{Back}}"
+    col.models.add_template(basic, template)
+    col.models.update_dict(basic)
+
+
 @pytest.mark.parametrize(
     "work",
     [
         review,
+        add_template,
         lambda col, card: col.set_user_flag_for_cards(1, [card]),
         lambda col, card: col.sched.suspend_cards([card]),
         lambda col, card: col.sched.set_due_date([card], "3"),
@@ -124,3 +132,12 @@ def test_no_note_is_added_unless_its_entry_is_saved(collection, client):
         assert "no room" in client.error("create_notes", notes=NOTES, deck="Deck")
     assert snapshot(collection) == before
     assert len(client.call("create_notes", notes=NOTES, deck="Deck")["created"]) == 2
+
+
+def test_a_few_large_notes_make_room_for_themselves(collection, client):
+    client.call("create_notes", notes=NOTES, deck="Deck")
+    client.call("list_decks")
+    in_journal(collection, f"update changes set bytes = {255 << 20}")
+    notes = [{"front": str(number), "back": "x" * 20_000} for number in range(100)]
+    made = client.call("create_notes", notes=notes, deck="Deck")
+    assert [it["change_id"] for it in client.call("list_changes")["changes"]] == [made["change_id"]]

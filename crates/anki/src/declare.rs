@@ -74,12 +74,10 @@ impl Declaration {
         handler: fn(&Session, A) -> Result<Plan>,
     ) -> Tool<Anki> {
         self.tool(move |anki, call, Previewable { input, preview }| {
-            let mut session = self.session(anki)?;
-            if preview != Some(true) && session.lease.could_back_up_ahead() {
-                drop(session);
-                anki.collection.engine.back_up_ahead()?;
-                session = self.session(anki)?;
+            if preview != Some(true) {
+                self.prepare(anki)?;
             }
+            let session = self.session(anki)?;
             let mut plan = Plan::made_in(&session, || handler(&session, input))?;
             plan.waits |= preview == Some(true);
             Ok(call.answer(Reply::json(&submit(&session, call, self.name, plan)?)?))

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
+pub const WAITING_FOR_DISK: &str = "pragma synchronous = full";
 /// A commit then outlasts a crash, but not a power cut.
 pub const WITHOUT_WAITING: &str = "pragma synchronous = normal";
 const LOCK_PATIENCE: Duration = Duration::from_secs(20);

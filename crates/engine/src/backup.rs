@@ -54,10 +54,6 @@ impl Engine {
 }
 
 impl Lease<'_> {
-    pub fn could_back_up_ahead(&self) -> bool {
-        self.has_window() && self.engine.is_backup_due(self.location())
-    }
-
     /// `begin` does this by itself.
     pub fn back_up_if_due(&self) -> Result<()> {
         match self.engine.is_backup_due(self.location()) {

@@ -23,7 +23,6 @@ pub struct Transaction<'a> {
     merge: Vec<u8>,
     /// What it last answered, and how many calls the lease had made by then.
     merged: Cell<Option<(Reply, usize)>>,
-
     is_open: bool,
 }
 
@@ -96,8 +95,9 @@ impl Transaction<'_> {
         Ok(answers)
     }
 
-    /// Saves a round trip if `expected` is the lease's first query afterwards.
-    pub fn commit(mut self, expected: Option<Select>) -> Result<()> {
+    /// Saves a round trip if `expected` is the lease's first query afterwards. `meanwhile` is run
+    /// while Anki waits for the disk, and must not use the lease.
+    pub fn commit(mut self, expected: Option<Select>, meanwhile: impl FnOnce()) -> Result<()> {
         let merged = match self.merged.take() {
             Some((reply, calls_made)) if calls_made == self.calls_made.get() => reply,
             _ => self.ask_chain(&[(Kind::Call, &self.merge)])?.next(),
@@ -109,10 +109,14 @@ impl Transaction<'_> {
             UNKNOWN_CHANGES => self.execute(WIPE_UNDO, &[])?,
             _ => {}
         }
-
         let mut frames = vec![(Kind::Commit, &changes[..])];
         frames.extend(expected.as_ref().map(Select::frame));
-        let mut replies = self.ask_chain(&frames).map_err(|_| {
+        let answered = self.talk(|wire| {
+            wire.send_chain(&frames)?;
+            meanwhile();
+            wire.receive_chain(frames.len())
+        });
+        let mut replies = answered.map_err(|_| {
             Error::unavailable(
                 "Anki's engine stopped while saving. The change was made wholly or not at all: \
                  look before repeating it.",

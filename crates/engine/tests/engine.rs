@@ -33,7 +33,7 @@ impl Drop for Scratch {
 fn transact(lease: &Lease, name: &str, work: impl Fn(&Transaction) -> Result<()>) -> Result<()> {
     let transaction = lease.begin(name)?;
     work(&transaction)?;
-    transaction.commit(None)
+    transaction.commit(None, || ())
 }
 
 fn add_note(tx: &Transaction, front: &str) -> Result<()> {

@@ -81,7 +81,6 @@ pub struct Session<'a> {
     pub lease: Lease<'a>,
     /// These two come last, so that they are freed after the lease has ended.
     applied: RefCell<Vec<Applied<Record>>>,
-
     spent: RefCell<Vec<Box<dyn Any>>>,
 }
 

@@ -115,7 +115,6 @@ pub fn left_today(
 ) -> Result<FxHashMap<DeckId, Left>> {
     let today = session.today()?;
     let soon = now_millis() / 1000 + session.stamp().learn_ahead_seconds;
-
     let mut waiting = vec![Waiting::default(); decks.all().len()];
     for card in session.visibility()?.among(cards) {
         if let Some(index) = decks.index_of(card.deck) {

@@ -12,7 +12,6 @@ use super::recall::Recall;
 use super::scope::{Scope, Subject};
 use super::significance::Sample;
 use super::tree::{Spot, Tree, lineage};
-
 use crate::collection::presets::Presets;
 use crate::collection::search::TagTable;
 use crate::collection::{CardId, Deck, DeckId, Session, split_tags};

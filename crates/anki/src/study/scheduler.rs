@@ -5,7 +5,6 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use cardwright_core::Result;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-
 use serde_json::{Value, json};
 
 use crate::collection::{CardId, DeckId, Session};

@@ -4,8 +4,8 @@ use rusqlite::Connection;
 use serde::Serialize;
 
 use super::{ChangeId, Journal, Proposal, Store, database};
-use crate::Result;
 use crate::system::now_millis;
+use crate::{Error, Result};
 
 /// Tidying reads every entry, so it runs only this often, or after a record this large.
 const TIDY_EVERY: ChangeId = 32;
@@ -19,8 +19,7 @@ const SAVE_ENTRY: &str = "insert into changes values (?1, ?2, ?3, ?4, ?5, ?6, fa
 pub struct Applied<R> {
     pub change_id: ChangeId,
     pub record: R,
-    /// Of the record in the file, unless that is only what was foreseen.
-    saved_bytes: Option<usize>,
+    bytes: usize,
     in_doubt: bool,
 }
 
@@ -32,7 +31,6 @@ pub struct Log<'a, R> {
     summary: &'a str,
     undoes: Option<ChangeId>,
     saved: Option<Applied<R>>,
-
     shortfall: Option<String>,
     in_doubt: bool,
 }
@@ -41,30 +39,13 @@ impl<R: Serialize> Log<'_, R> {
     /// Returns once the record is on disk. It replaces any that was saved before.
     pub fn save(&mut self, record: R) -> Result<()> {
         let json = serde_json::to_string(&record)?;
-        let (summary, undoes) = match &self.shortfall {
-            Some(shortfall) => (format!("{} ({shortfall})", self.summary), None),
-            None => (self.summary.to_owned(), self.undoes),
-        };
-        let change_id = self.journal.durably(|db| {
-            let id = self.saved.as_ref().map(|saved| saved.change_id);
-            let entry =
-                (id, now_millis(), self.client, self.tool, summary, undoes, json.len() as i64);
-            db.prepare_cached(SAVE_ENTRY)?.execute(entry)?;
-            let id = id.unwrap_or_else(|| db.last_insert_rowid());
-            put_record(db, id, &json).map(|()| id)
-        })?;
-        self.saved =
-            Some(Applied { change_id, record, saved_bytes: Some(json.len()), in_doubt: false });
+        let change_id = self.journal.durably(|db| self.put(db, &json))?;
+        self.saved = Some(Applied { change_id, record, bytes: json.len(), in_doubt: false });
         Ok(())
     }
 
-    /// Waits for the disk while `work` prepares the change and gives its record. Until the entry is
-    /// finished the file holds `foreseen`, from which `Store::settle` must be able to make that.
-    pub fn save_meanwhile<T>(
-        &mut self,
-        foreseen: R,
-        work: impl FnOnce() -> Result<(R, T)>,
-    ) -> Result<T>
+    /// Saves a record from which `Store::settle` could make the exact one, while `work` is done.
+    pub fn save_meanwhile<T>(&mut self, foreseen: R, work: impl FnOnce() -> Result<T>) -> Result<T>
     where
         R: Send,
     {
@@ -73,9 +54,29 @@ impl<R: Serialize> Log<'_, R> {
             scope.spawn(|_| saving = self.save(foreseen));
             work()
         });
-        let (record, prepared) = saving.and(outcome)?;
-        self.saved = self.saved.take().map(|saved| Applied { record, saved_bytes: None, ..saved });
-        Ok(prepared)
+        saving.and(outcome)
+    }
+
+    /// Replaces a foreseen record, without waiting for the disk. If that fails, it is settled later.
+    pub fn refine(&mut self, record: R) {
+        let write =
+            |json: String| self.journal.hastily(|db| self.put(db, &json)).map(|_| json.len());
+        let written = serde_json::to_string(&record).map_err(Error::from).and_then(write);
+        self.in_doubt |= written.is_err();
+        let bytes = written.unwrap_or_default();
+        self.saved = self.saved.take().map(|saved| Applied { record, bytes, ..saved });
+    }
+
+    fn put(&self, db: &Connection, json: &str) -> rusqlite::Result<ChangeId> {
+        let (summary, undoes) = match &self.shortfall {
+            Some(shortfall) => (format!("{} ({shortfall})", self.summary), None),
+            None => (self.summary.to_owned(), self.undoes),
+        };
+        let id = self.saved.as_ref().map(|saved| saved.change_id);
+        let entry = (id, now_millis(), self.client, self.tool, summary, undoes, json.len() as i64);
+        db.prepare_cached(SAVE_ENTRY)?.execute(entry)?;
+        let id = id.unwrap_or_else(|| db.last_insert_rowid());
+        put_record(db, id, json).map(|()| id)
     }
 
     /// For a store that is not atomic: how the records saved from now on fall short of the plan.
@@ -123,7 +124,6 @@ impl Journal {
             summary,
             undoes: *undoes,
             saved: None,
-
             shortfall: None,
             in_doubt: false,
         };
@@ -133,12 +133,10 @@ impl Journal {
 
     /// The answer need not wait for this, nor hear of its failure: an entry that is left
     /// unfinished is settled later.
-    pub fn finish<R: Serialize>(&self, applied: &Applied<R>) {
-        let &Applied { change_id, saved_bytes, in_doubt: false, .. } = applied else { return };
-        let exact = saved_bytes.is_none().then(|| serde_json::to_string(&applied.record));
-        let Ok(exact) = exact.transpose() else { return };
-        let _ = self.hastily(|db| finish(db, change_id, exact.as_deref()));
-        if change_id % TIDY_EVERY == 0 || saved_bytes > Some(TIDY_AFTER_BYTES) {
+    pub fn finish<R>(&self, applied: &Applied<R>) {
+        let &Applied { change_id, bytes, in_doubt: false, .. } = applied else { return };
+        let _ = self.hastily(|db| mark_finished(db, change_id));
+        if change_id % TIDY_EVERY == 0 || bytes > TIDY_AFTER_BYTES {
             let _ = self.with(database::tidy);
         }
     }
@@ -153,7 +151,7 @@ impl Journal {
             let record = store.settle(self.read_record(&json)?)?;
             let json = record.map(|record| serde_json::to_string(&record)).transpose()?;
             self.durably(|db| match json {
-                Some(json) => finish(db, id, Some(&json)),
+                Some(json) => put_record(db, id, &json).and_then(|()| mark_finished(db, id)),
                 None => drop_entry(db, id),
             })?;
         }
@@ -169,9 +167,7 @@ fn put_record(db: &Connection, id: ChangeId, json: &str) -> rusqlite::Result<()>
     db.prepare_cached("insert or replace into records values (?, ?)")?.execute((id, json)).map(drop)
 }
 
-/// If a power cut loses this, the entry is settled again.
-fn finish(db: &Connection, id: ChangeId, new_json: Option<&str>) -> rusqlite::Result<()> {
-    new_json.map(|json| put_record(db, id, json)).transpose()?;
-    let sql = "update changes set finished = true, bytes = coalesce(?, bytes) where id = ?";
-    db.prepare_cached(sql)?.execute((new_json.map(|json| json.len() as i64), id)).map(drop)
+/// If a power cut loses this mark, the entry is settled again.
+fn mark_finished(db: &Connection, id: ChangeId) -> rusqlite::Result<()> {
+    db.prepare_cached("update changes set finished = true where id = ?")?.execute([id]).map(drop)
 }

@@ -8,7 +8,7 @@ use rusqlite::{Connection, ErrorCode};
 use serde::de::DeserializeOwned;
 
 use super::tokens::AtHand;
-use crate::sqlite::{self, WITHOUT_WAITING};
+use crate::sqlite::{self, WAITING_FOR_DISK, WITHOUT_WAITING};
 use crate::system::{create_private_folder, now_millis};
 use crate::{Error, Result};
 
@@ -17,8 +17,6 @@ pub const JOURNAL_FILE: &str = "journal.sqlite";
 const FORMAT_VERSION: i64 = 1;
 const KEPT_DAYS: i64 = 365;
 const KEPT_BYTES: i64 = 256 * 1024 * 1024;
-
-const WAITING: &str = "pragma synchronous = full";
 
 const START_AFRESH: &str =
     "Move that file away to start a new journal; the cards themselves are unharmed";
@@ -52,7 +50,7 @@ impl Journal {
         self.with(|db| {
             db.execute_batch(WITHOUT_WAITING)?;
             let value = atomically(db, work)?;
-            db.execute_batch(WAITING).map(|()| value)
+            db.execute_batch(WAITING_FOR_DISK).map(|()| value)
         })
     }
 
@@ -76,7 +74,7 @@ impl Journal {
             sqlite::open_or_create(&path, include_str!("schema.sql")).map_err(explain)?;
         match sqlite::version(&connection).map_err(explain)? {
             FORMAT_VERSION => {
-                connection.execute_batch(WAITING).map(|()| connection).map_err(explain)
+                connection.execute_batch(WAITING_FOR_DISK).map(|()| connection).map_err(explain)
             }
             version => Err(Error::unavailable(format!(
                 "{} was written by a newer Cardwright (format {version}; this one reads \

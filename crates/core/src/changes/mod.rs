@@ -36,7 +36,7 @@ pub trait Store {
     /// leaving the final record there. Saving nothing means that nothing changed.
     fn apply(&mut self, plan: &Self::Plan, log: &mut Log<'_, Self::Record>) -> Result<()>;
 
-    /// The part of an unfinished record that took effect, if any did.
+    /// The part of an unfinished record that took effect, if any did, made exact if it was foreseen.
     fn settle(&mut self, record: Self::Record) -> Result<Option<Self::Record>>;
 
     /// The plan that takes a change back, or a refusal if that would overwrite later work.

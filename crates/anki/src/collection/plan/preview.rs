@@ -36,7 +36,6 @@ impl Session<'_> {
         let shown: Vec<NoteId> = sample.iter().filter_map(|example| example.note_id).collect();
         let others = plan.touched_notes().filter(|note| !shown.contains(&note.id));
         sample.extend(others.take(SAMPLE_SIZE).map(|note| about(note.id, note.content.title())));
-
         sample.truncate(if plan.only_adds_notes() { SHOWN_NEW_NOTES } else { SAMPLE_SIZE });
 
         sample.truncate(fitting(sample.iter(), SAMPLE_ROOM)?.1);

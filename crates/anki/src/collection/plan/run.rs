@@ -18,7 +18,7 @@ use crate::collection::search::exact_term;
 use crate::collection::{Card, CardId, DeckId, Decks, Note, NoteId, NoteTypeId, id_list, presets};
 
 const GUID_LENGTH: usize = 13;
-pub(super) const NOTES_AT_ONCE: usize = 100;
+const NOTES_AT_ONCE: usize = 100;
 
 #[derive(Deserialize)]
 struct Added<Id> {

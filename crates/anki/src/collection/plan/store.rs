@@ -45,11 +45,15 @@ impl Store for &Session<'_> {
             let run = Run::all(&transaction, &decks, plan, &guids)?;
             Ok((Record::capture(self, &types, run, reviews)?, transaction))
         };
-        let transaction = match Record::foresee(plan, &decks, &guids) {
-            Some(foreseen) => log.save_meanwhile(foreseen, carry_out)?,
-            None => carry_out().and_then(|(record, open)| log.save(record).map(|()| open))?,
-        };
-        transaction.commit(Some(self.mirror().next_query()?))?;
+        let stamp = Some(self.mirror().next_query()?);
+        if let Some(foreseen) = Record::foresee(plan, &decks, &guids) {
+            let (record, transaction) = log.save_meanwhile(foreseen, carry_out)?;
+            transaction.commit(stamp, || log.refine(record))?;
+        } else {
+            let (record, transaction) = carry_out()?;
+            log.save(record)?;
+            transaction.commit(stamp, || ())?;
+        }
         // Now, as the feed ends if the collection is closed before the next call. The change is
         // made even if this fails.
         let _ = self.catch_up();
