@@ -54,7 +54,7 @@ def parse() -> argparse.Namespace:
     add("--notes", nargs="+", type=int, default=[2_000, 100_000], help="default: 2000 100000")
     add("--decks", nargs="+", type=existing, default=[], metavar="APKG", help="real decks")
     add("--seed", type=int, default=1, help="for the collections and the questions")
-    add("--rounds", type=int, default=9, help="timed runs of each row (default: 9)")
+    add("--rounds", type=int, default=15, help="timed runs of each row (default: 15)")
     add("--program", type=existing, help="default: a fresh release build")
     add("--cache", type=Path, default=CACHE, metavar="FOLDER", help=f"default: {CACHE}")
     add("--write", action="store_true", help="put the figures into docs/performance.md")
