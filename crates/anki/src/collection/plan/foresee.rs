@@ -9,13 +9,12 @@ use cardwright_core::names::composed;
 use cardwright_engine::Lease;
 
 use super::record::ForeseenNote;
-
 use super::{Change, NewNote, NoteChange, Plan, Record};
 use crate::collection::card::{card_type, queue, read_cards};
 use crate::collection::note::read_notes;
 use crate::collection::{Card, Content, DeckId, Decks, NoteId, id_list};
 
-/// With more, writing their text twice costs about what it saves.
+/// With more, the wait is a small part of the time, and all their text would be written twice.
 const MOST_NOTES: usize = 100;
 /// A card's id is the time of its making, so those made together lie this close.
 const MOST_MILLIS_BETWEEN_CARDS: i64 = 10;

@@ -37,7 +37,7 @@ pub struct Record {
     pub is_study: bool,
     /// Why it cannot be undone.
     pub lasting: Option<String>,
-    /// All that an unfinished entry holds, if it was saved while Anki was adding these.
+    /// Stands for `notes` and `cards` in an unfinished entry that was saved while Anki added these.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub foreseen: Vec<ForeseenNote>,
 }
