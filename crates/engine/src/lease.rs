@@ -194,11 +194,24 @@ impl<'a> Lease<'a> {
 
     /// One round trip. Fails only if the bridge is lost.
     pub(crate) fn ask_chain(&self, frames: &[Frame]) -> Result<Replies> {
-        self.talk(|wire| wire.ask_chain(frames))
+        self.ask_chain_while(frames, || ())
+    }
+
+    /// `meanwhile` is run while the bridge works, and must not use the lease.
+    pub(crate) fn ask_chain_while(
+        &self,
+        frames: &[Frame],
+        meanwhile: impl FnOnce(),
+    ) -> Result<Replies> {
+        self.talk(|wire| {
+            wire.send_chain(frames)?;
+            meanwhile();
+            wire.receive_chain(frames.len())
+        })
     }
 
     /// `exchange` must read every reply, and must not use the lease.
-    pub(crate) fn talk<T>(&self, exchange: impl FnOnce(&mut Wire) -> io::Result<T>) -> Result<T> {
+    fn talk<T>(&self, exchange: impl FnOnce(&mut Wire) -> io::Result<T>) -> Result<T> {
         self.answered_ahead.take();
         let mut slot = self.connection.borrow_mut();
         // Out of its slot meanwhile, as one with unread replies must never be used again.

@@ -83,12 +83,9 @@ impl Transaction<'_> {
         let (mut next, mut answers) = (calls.next(), Vec::new());
         while let Some(call) = next.take().transpose()? {
             self.count_call();
-            let mut replies = self.talk(|wire| {
-                // Anki keeps only 30 undo steps, so merging cannot wait for the end.
-                wire.send_chain(&[(Kind::Call, &call), (Kind::Call, &self.merge)])?;
-                next = calls.next();
-                wire.receive_chain(2)
-            })?;
+            // Anki keeps only 30 undo steps, so merging cannot wait for the end.
+            let frames = [(Kind::Call, &call[..]), (Kind::Call, &self.merge)];
+            let mut replies = self.ask_chain_while(&frames, || next = calls.next())?;
             answers.push(self.calls.decode(name, &replies.next().into_result()?)?);
             self.merged.set(Some((replies.next(), self.calls_made.get())));
         }
@@ -111,12 +108,7 @@ impl Transaction<'_> {
         }
         let mut frames = vec![(Kind::Commit, &changes[..])];
         frames.extend(expected.as_ref().map(Select::frame));
-        let answered = self.talk(|wire| {
-            wire.send_chain(&frames)?;
-            meanwhile();
-            wire.receive_chain(frames.len())
-        });
-        let mut replies = answered.map_err(|_| {
+        let mut replies = self.ask_chain_while(&frames, meanwhile).map_err(|_| {
             Error::unavailable(
                 "Anki's engine stopped while saving. The change was made wholly or not at all: \
                  look before repeating it.",
