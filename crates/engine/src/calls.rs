@@ -51,7 +51,9 @@ impl Calls {
             DynamicMessage::deserialize(self.method(name)?.input(), request).map_err(|error| {
                 Error::invalid(format!("Anki {} cannot take this {name}: {error}", self.version))
             })?;
-        Ok(payload(name, &message.encode_to_vec()))
+        let mut payload = payload(name, &[]);
+        message.encode(&mut payload).map_err(Error::internal)?;
+        Ok(payload)
     }
 
     pub fn decode<T: DeserializeOwned>(&self, name: &str, response: &[u8]) -> Result<T> {

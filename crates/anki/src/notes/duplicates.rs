@@ -43,9 +43,10 @@ impl Fronts {
 
     fn put(&mut self, id: NoteId, front: &str) {
         let hash = hash(front);
-        self.remove(id);
+        if let Some(old) = self.hashes.insert(id, hash) {
+            self.notes.remove(&(old, id));
+        }
         self.notes.insert((hash, id));
-        self.hashes.insert(id, hash);
     }
 
     fn remove(&mut self, id: NoteId) {

@@ -1,7 +1,6 @@
 //! Reading Anki's queue for any deck, while leaving the person's Anki as it was.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-
 use cardwright_core::Result;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
