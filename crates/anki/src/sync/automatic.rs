@@ -1,11 +1,12 @@
 //! Syncing before and after work, for a server whose collection no Anki window keeps in step.
 
 use std::io::{self, Write};
+use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use cardwright_core::sync::lock;
 use cardwright_core::{Error, ErrorKind, Result};
 use cardwright_engine::{Engine, Source};
 
@@ -33,7 +34,7 @@ impl AutoSync {
     /// Work goes ahead even if the server cannot be reached; a later sync merges it. The error
     /// says why nothing may be written.
     pub fn before_work(&self, engine: &Engine) -> Result<()> {
-        let mut last_fetched = self.last_fetched.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last_fetched = lock(&self.last_fetched);
         if last_fetched.is_none_or(|(at, is_stuck)| is_stuck || at.elapsed() > FRESH_FOR) {
             let is_stuck = sync_and_log(engine) == Some(Status::FullSyncNeeded);
             *last_fetched = Some((Instant::now(), is_stuck));

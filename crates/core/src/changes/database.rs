@@ -2,13 +2,14 @@
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use rusqlite::{Connection, ErrorCode};
 use serde::de::DeserializeOwned;
 
 use super::tokens::AtHand;
 use crate::sqlite::{self, WAITING_FOR_DISK, WITHOUT_WAITING};
+use crate::sync::lock;
 use crate::system::{create_private_folder, now_millis};
 use crate::{Error, Result};
 
@@ -58,7 +59,7 @@ impl Journal {
         &self,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T> {
-        let mut slot = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = lock(&self.connection);
         let connection = slot.take().map_or_else(|| self.open(), Ok)?;
         let value = work(&connection).map_err(|error| self.explain(&error))?;
         // After a failure the file is opened afresh, as the person may have replaced it.

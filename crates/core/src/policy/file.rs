@@ -2,9 +2,10 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::{Policy, REMEMBERED_FILE, Settings};
+use crate::sync::lock;
 use crate::{Error, Result};
 
 pub const SETTINGS_FILE: &str = "config.json";
@@ -30,7 +31,7 @@ impl PolicyReader {
         let path = folder.join(SETTINGS_FILE);
         let text = read_or_empty_object(&path)?;
         let seen = (path, text, folder.join(REMEMBERED_FILE).exists());
-        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = lock(&self.last);
         if let Some((_, policy)) = last.as_ref().filter(|(last, _)| *last == seen) {
             return Ok(policy.clone());
         }

@@ -1,8 +1,9 @@
 //! The mirror's file, which every process of one account shares.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
+use cardwright_core::sync::lock;
 use cardwright_core::system::{create_private_folder, now_millis};
 use cardwright_core::{Context, Result, sqlite};
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
@@ -47,7 +48,7 @@ impl Database {
         behavior: TransactionBehavior,
         mut work: impl FnMut(&Transaction) -> rusqlite::Result<T>,
     ) -> Result<T> {
-        let mut slot = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = lock(&self.connection);
         if slot.is_none() {
             create_private_folder(&self.folder)?;
         }

@@ -12,6 +12,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use cardwright_core::sync::lock;
 use cardwright_core::system::now_millis;
 use cardwright_core::{Context, Error, Result};
 use contents::Contents;
@@ -119,11 +120,11 @@ impl Mirror {
     }
 
     fn contents(&self) -> MutexGuard<'_, Contents> {
-        self.contents.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.contents)
     }
 
     fn refresh_state(&self) -> MutexGuard<'_, Refresh> {
-        self.refresh.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.refresh)
     }
 
     fn start_refresh(self: &Arc<Self>) -> Result<()> {

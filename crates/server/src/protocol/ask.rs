@@ -5,9 +5,10 @@
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use cardwright_core::sync::lock;
 use cardwright_core::{Error, Result, system};
 use rmcp::model::{
     CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,
@@ -40,7 +41,7 @@ struct OpenQuestion {
 
 impl OpenQuestions {
     fn lock(&self) -> MutexGuard<'_, VecDeque<OpenQuestion>> {
-        let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = lock(&self.open);
         while open.len() > MOST_OPEN || open.front().is_some_and(|it| it.asked.elapsed() > PATIENCE)
         {
             open.pop_front();

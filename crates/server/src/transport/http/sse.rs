@@ -1,7 +1,7 @@
 //! The HTTP+SSE transport of 2024-11-05, which rmcp leaves out but installed clients still use.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use axum::body::Bytes;
 use axum::extract::{Query, State};
@@ -10,6 +10,7 @@ use axum::response::sse::{Event, KeepAlive};
 use axum::response::{IntoResponse, Response, Sse};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use cardwright_core::sync::lock;
 use cardwright_core::system;
 use futures::channel::mpsc;
 use futures::{SinkExt, StreamExt, stream};
@@ -33,7 +34,7 @@ struct Sessions {
 
 impl Sessions {
     fn inboxes(&self) -> MutexGuard<'_, HashMap<String, mpsc::Sender<ClientJsonRpcMessage>>> {
-        self.inboxes.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.inboxes)
     }
 }
 
