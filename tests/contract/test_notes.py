@@ -166,7 +166,7 @@ def test_a_page_of_huge_notes_still_has_all_its_notes(collection, client):
             add_note(col, f"{number} " + "語" * 3_000, "語" * 3_000, tags=tags)
     result = client.call_tool("search_notes", {"query": ""})
     assert len(json.loads(result.content[0].text)) == 50
-    assert len(result.content[0].text.encode()) <= 60_000
+    assert len(result.content[0].text.encode()) <= 55_000
 
 
 def test_searches_page_and_can_be_trimmed(collection, client):

@@ -3,12 +3,14 @@
 import json
 import random
 
+import pytest
+
 from support.collection import add_note
 
 # Random hanzi take about two tokens each.
 MOST_HANZI = 12_000
 # A page, and the few words that say how to go on.
-MOST_BYTES = 61_000
+MOST_BYTES = 56_000
 
 
 def test_results_are_cut_by_their_tokens_and_not_their_bytes(collection, client):
@@ -36,6 +38,36 @@ def test_results_are_cut_by_their_tokens_and_not_their_bytes(collection, client)
     results["deck"] = client.read_resource("anki://deck/D").contents[0].text
     for name, text in results.items():
         assert 1_000 < sum(not letter.isascii() for letter in text) < MOST_HANZI, name
+
+
+@pytest.mark.parametrize(
+    "letters",
+    ["0123456789", "աբգդեզէըթժ", "କଖଗଘଙଚଛଜଝଞ", "🌀🌁🌂🌃🌄🌅🌆🌇🌈🌉"],
+    ids=["digits", "Armenian", "Odia", "emoji"],
+)
+def test_text_that_takes_a_token_a_byte_gets_no_more_bytes_than_tokens(collection, client, letters):
+    rng = random.Random(1)
+
+    def text(count):
+        return "".join(rng.choices(letters, k=count))
+
+    with collection.open() as col:
+        for _ in range(60):
+            add_note(col, text(900), text(900))
+        huge = add_note(col, text(40_000), text(40_000)).id
+    for tool, arguments in {
+        "search_notes": {"query": ""},
+        "get_due_cards": {},
+        "get_note": {"note_id": huge},
+    }.items():
+        result = text_of(client, tool, **arguments)
+        costly = "".join(letter for letter in result if letter in letters)
+        assert 3_000 < len(costly.encode()) < 22_000, tool
+
+
+def test_a_thousand_new_ids_are_all_listed(client):
+    report = client.call("create_notes", notes=[{"front": f"q{n}"} for n in range(1_000)])
+    assert len(report["created"]) == 1_000
 
 
 def text_of(client, tool, **arguments):
@@ -86,7 +118,7 @@ def test_a_report_on_thousands_of_notes_is_cut_unless_it_is_asked_for_whole(clie
     report = json.loads(report)
     *listed, rest = report["errors"]
     assert rest.startswith(f"And {1_000 - len(listed)} more: {4_001 + len(listed)}-5000.")
-    assert report["created_count"] == 4_000 > len(report["created"]) > 2_000
+    assert report["created_count"] == 4_000 > len(report["created"]) > 900
     whole = client.call("create_notes", notes=batch("b"), whole=True)
     assert (len(whole["created"]), len(whole["errors"])) == (4_000, 1_000)
 

@@ -9,8 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-/// By `weight`, which keeps a page under 25,000 tokens in any script.
-pub const PAGE_BYTES: usize = 60_000;
+/// By `weight`. That is 21,500 tokens, which leaves room under 25,000 for the estimate's error.
+pub const PAGE_BYTES: usize = 55_000;
 /// Ends a text that was shortened.
 pub const CUT_MARK: &str = "⟦cut⟧";
 
@@ -54,17 +54,25 @@ fn running_weights(text: &str) -> impl Iterator<Item = usize> {
     text.bytes().scan((b' ', 0), |(last_kind, hundredths), byte| {
         let (kind, first, further) = match byte {
             b'a'..=b'z' => (b'a', 100, 8),
-            b'A'..=b'Z' => (b'a', 100, 60),
-            b'0'..=b'9' => (b'0', 100, 30),
+            b'A'..=b'Z' => (b'a', 100, 100),
+            // Several tokenizers take digits one by one.
+            b'0'..=b'9' => (b'0', 100, 100),
             b' ' => (b' ', 0, 10),
             ..0x80 => (b'.', 80, 15),
             // The rest are a character's later bytes, or its first.
             0x80..0xc0 => (*last_kind, 0, 0),
-            0xc0..0xe0 => (b'a', 100, 45),
-            0xe0..0xe4 => (b'a', 100, 100),
-            _ => (b'a', 195, 195),
+            // Cyrillic.
+            0xd0 | 0xd1 => (b'a', 100, 70),
+            // Western Europe's accents, Greek, Hebrew and Arabic.
+            0xc3 | 0xce | 0xcf | 0xd7..=0xd9 => (b'a', 150, 150),
+            // Kana, then hanzi and hangul.
+            0xe3 => (b'a', 100, 100),
+            0xe4..=0xed => (b'a', 195, 195),
+            // A script that a tokenizer does not know takes a token a byte.
+            _ => (b'a', byte.leading_ones() * 100, byte.leading_ones() * 100),
         };
-        *hundredths += if std::mem::replace(last_kind, kind) == kind { further } else { first };
+        let cost = if std::mem::replace(last_kind, kind) == kind { further } else { first };
+        *hundredths += cost as usize;
         Some(*hundredths / HUNDREDTHS_OF_A_TOKEN_PER_BYTE)
     })
 }

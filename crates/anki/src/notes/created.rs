@@ -58,7 +58,8 @@ pub(super) fn answer_ids(
     }
     if !report.is_whole {
         let room = PAGE_BYTES - NOTICE_ROOM;
-        let (ids, listed) = fitting(created.iter(), room - ERROR_ROOM)?;
+        let (errors, _) = fitting(result["errors"].as_array().into_iter().flatten(), ERROR_ROOM)?;
+        let (ids, listed) = fitting(created.iter(), room - weight(&errors).min(ERROR_ROOM))?;
         cut_errors(&mut result["errors"], room - weight(&ids))?;
         if listed < created.len() {
             result.insert("created_count".to_owned(), json!(created.len()));

@@ -13,7 +13,8 @@ use crate::paging::{CUT_MARK, PAGE_BYTES, fits, fitting, shrunk};
 
 /// Characters kept of each field, tried in turn until the page fits.
 const FIELD_LENGTHS: [usize; 4] = [500, 200, 80, 30];
-const BYTES_PER_NOTE: usize = 1_200;
+/// A search of the default size gets one page.
+const BYTES_PER_NOTE: usize = PAGE_BYTES / 50;
 
 /// Which part of each note to show.
 #[derive(Default)]

@@ -99,12 +99,13 @@ fn get_due_cards(anki: &Anki, _: &Call, arguments: Arguments) -> Result<Reply> {
     let (decks, note_types) = (session.decks()?, session.note_types()?);
     let deck = named(&arguments.deck).map(|name| decks.find(name)).transpose()?;
     let mut queues = Queues::current(anki.queues.take(), session, deck)?;
-    let (chosen, skipped) = choose(session, &mut queues, &arguments)?;
+    let Choice { chosen, skipped, text_weight } = choose(session, &mut queues, &arguments)?;
     let (counts, next_learning_at) = (queues.counts(), queues.next_learning_at);
     anki.queues.keep(Some(queues));
 
     let (cards, notes) = session.visible_cards(&Vec::from_iter(chosen.iter().map(|it| it.card)))?;
-    let mut room_for_fields = FIELD_BYTES;
+    // The last card may have taken more than was left for it.
+    let mut room_for_fields = FIELD_BYTES.saturating_sub(text_weight.saturating_sub(TEXT_BYTES));
     let (mut shown, mut handed_out) = (Vec::new(), Vec::new());
     for Chosen { card, kind, states, sides, next } in &chosen {
         let Some(card) = cards.iter().find(|it| it.id == *card) else { continue };
@@ -156,11 +157,13 @@ fn get_due_cards(anki: &Anki, _: &Call, arguments: Arguments) -> Result<Reply> {
 }
 
 /// The cards to hand out, and how many before them were skipped.
-fn choose(
-    session: &Session,
-    queues: &mut Queues,
-    arguments: &Arguments,
-) -> Result<(Vec<Chosen>, usize)> {
+struct Choice {
+    chosen: Vec<Chosen>,
+    skipped: usize,
+    text_weight: usize,
+}
+
+fn choose(session: &Session, queues: &mut Queues, arguments: &Arguments) -> Result<Choice> {
     let (mut chosen, mut skipped, mut bytes) = (Vec::new(), 0, 0);
     queues.walk(session, arguments.limit, |entries| {
         render(session, entries)?;
@@ -180,7 +183,7 @@ fn choose(
         }
         Ok(true)
     })?;
-    Ok((chosen, skipped))
+    Ok(Choice { chosen, skipped, text_weight: bytes })
 }
 
 /// Fills in what is shown of the cards that are handed out for the first time.

@@ -47,7 +47,7 @@ struct Arguments {
     empty: bool,
 }
 
-/// With Anki's numbers for them.
+// With Anki's numbers for them. A doc comment would reach the model.
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Order {
