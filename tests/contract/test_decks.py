@@ -153,3 +153,28 @@ def test_a_batch_that_is_added_and_counted_in_pieces_comes_out_whole(client):
         found, summary = client.blocks("search_notes", query=text, newest_first=True)
         assert summary["total"] == len(matching)
         assert [note["id"] for note in found] == matching[::-1][:50]
+
+
+def test_a_preview_of_nothing_says_so(client):
+    result = client.call("delete_deck", deck_name="Default", preview=True)
+    assert "token" not in result and "Nothing needs changing" in result["notices"][-1]
+
+
+def test_a_preview_shows_a_note_once_however_many_cards_it_has(client):
+    text = "{{c1::a}} {{c2::b}} {{c3::c}}"
+    notes = [{"text": f"{number} {text}", "deck": "Old"} for number in range(5)]
+    ids = client.call("create_notes", notes=notes)["created"]
+    for tool, arguments in {
+        "delete_deck": {"deck_name": "Old"},
+        "move_notes": {"query": "deck:Old", "deck": "New"},
+    }.items():
+        sample = client.call(tool, **arguments)["preview"]["sample"]
+        assert [line["note_id"] for line in sample] == ids, tool
+
+
+def test_deleting_a_filtered_deck_is_not_said_to_delete_cards(client):
+    client.call("create_notes", notes=[{"front": "a"}, {"front": "b"}])
+    client.apply("build_filtered_deck", deck_name="Cram", query="is:new")
+    preview = client.call("delete_deck", deck_name="Cram")["preview"]
+    assert preview["summary"] == "Delete filtered deck 'Cram'"
+    assert preview["notices"] == ["Not deleted, but sent home from a filtered deck: 2 cards."]

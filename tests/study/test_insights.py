@@ -1,5 +1,6 @@
 """get_insights agrees with Anki's own statistics, and get_weak_spots finds what is planted."""
 
+import datetime
 import json
 
 import pytest
@@ -48,6 +49,8 @@ def test_figures_agree_with_ankis_statistics(new_collection, connect, deck):
         assert insights["overdueCount"] == count(f"{in_review} prop:due<0")
     counts = graphs.card_counts.excluding_inactive
     assert (insights["youngCards"], insights["matureCards"]) == (counts.young, counts.mature)
+    # The tests' clock stands at about noon.
+    assert insights["today"] == datetime.date.today().isoformat()
     assert insights["forecast"] == [graphs.future_due.future_due[day] for day in range(30)]
 
     for ours, theirs in (

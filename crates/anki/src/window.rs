@@ -18,7 +18,7 @@ pub const TOOLS: &[Declaration] = &[SHOW_IN_ANKI, GET_ANKI_VIEW];
 const SHOW_IN_ANKI: Declaration = Declaration::new(
     "show_in_anki",
     Effect::Read,
-    "Open Anki's browser on a search, or its editor on a note, for the person to see.",
+    "Open Anki's browser on a search, or its editor on a note, for the person to see. Needs Anki open.",
     |tool| tool.runs(show_in_anki).toolset("window"),
 );
 

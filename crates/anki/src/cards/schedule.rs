@@ -30,7 +30,7 @@ pub const RESCHEDULE_CARDS: Declaration = Declaration::new(
 pub const FORGET_CARDS: Declaration = Declaration::new(
     "forget_cards",
     Effect::Change,
-    "Reset cards to new, at the end of the new queue. Their history is kept.",
+    "Reset cards to new, at the end of the new queue, and unsuspend them. Their history is kept.",
     |tool| tool.writes(forget_cards).camel_cased().view(crate::views::CHANGE),
 )
 .finished_by(count_cards);

@@ -20,7 +20,7 @@ pub const APPLY_CHANGE: Declaration = Declaration::new(
     "apply_change",
     Effect::Change,
     "Apply a write that returned a preview and token, once the person agrees. A token works once, \
-     for 10 minutes.",
+     for 10 minutes, and not if its notes or cards have changed since.",
     |tool| tool.runs(apply_change),
 )
 .permitted_by(Policy::check_write);
@@ -47,6 +47,9 @@ pub(super) fn propose(
     call: &Call,
     mut proposal: Proposal<Plan>,
 ) -> Result<Map<String, Value>> {
+    if proposal.plan.waits && proposal.plan.changes_nothing() {
+        proposal.plan.notice("Nothing needs changing, so there is nothing to apply.");
+    }
     let plan = &proposal.plan;
     if plan.changes_nothing() || !(plan.needs_approval() || session.policy.always_confirms()) {
         let applied = session.journal.clone().apply(&mut session, call.client(), &proposal)?;

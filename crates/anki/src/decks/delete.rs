@@ -66,13 +66,15 @@ fn delete(session: &Session, roots: &[&Deck]) -> Result<Plan> {
     let own: Vec<Card> = cards.iter().filter(is_own).cloned().collect();
 
     let names: Vec<String> = roots.iter().map(|deck| format!("'{}'", deck.name)).collect();
-    let mut plan =
-        Plan::new(format!("Delete deck {} with {}", some_of(&names), counted(own.len(), "card")));
+    let mut plan = Plan::new(match roots.iter().all(|deck| deck.is_filtered) {
+        true => format!("Delete filtered deck {}", some_of(&names)),
+        false => format!("Delete deck {} with {}", some_of(&names), counted(own.len(), "card")),
+    });
     plan.waits = !cards.is_empty();
     plan.answer(json!({"cards_deleted": own.len()}));
     if own.len() < cards.len() {
         plan.notice(format!(
-            "{} in a filtered deck will go home.",
+            "Not deleted, but sent home from a filtered deck: {}.",
             counted(cards.len() - own.len(), "card")
         ));
     }

@@ -16,24 +16,24 @@ use crate::paging::{Offset, PAGE_BYTES, cut_to, page};
 pub const LIST_DECKS: Declaration = Declaration::new(
     "list_decks",
     Effect::Read,
-    "Every deck with its card count and its new, due and learning cards: sub-decks included, daily \
-     limits not applied.",
+    "Every deck with its card count and its new, due and learning cards: sub-decks included, \
+     suspended cards only in card_count, daily limits not applied.",
     |tool| tool.reads(list_decks),
 );
 
 pub const GET_DECK_INFO: Declaration = Declaration::new(
     "get_deck_info",
     Effect::Read,
-    "A deck's description and its cards in each state, sub-decks included. `today` is what is left \
-     to study today, within the daily limits.",
+    "A deck's description and its cards in each state, sub-decks and suspended cards included. \
+     `today` is what is left to study today, within the daily limits.",
     |tool| tool.reads(get_deck_info),
 );
 
 pub const GET_REVIEW_STATS: Declaration = Declaration::new(
     "get_review_stats",
     Effect::Read,
-    "How many cards are new, learning, in review and mature (suspended ones included; not how many are due), in a deck or \
-     overall.",
+    "How many cards are new, learning, in review and mature (suspended ones included; not how many \
+     are due), in a deck or overall.",
     |tool| tool.reads(get_review_stats),
 );
 

@@ -20,7 +20,7 @@ use crate::declare::Declaration;
 pub const EXPORT_DECK: Declaration = Declaration::new(
     "export_deck",
     Effect::Add,
-    "Save a deck and its sub-decks as an Anki package with media, or as a table.",
+    "Save a deck and its sub-decks as an Anki package with media, or as a table. One deck a call.",
     |tool| tool.runs(export_deck).toolset("files"),
 )
 .permitted_by(|policy| policy.check_write().and(policy.check_read()));

@@ -18,7 +18,8 @@ use crate::declare::Declaration;
 pub const IMPORT_FILE: Declaration = Declaration::new(
     "import_file",
     Effect::Add,
-    "Import an .apkg, .csv or .tsv file. Notes already present are left as they are.",
+    "Import an .apkg, .csv or .tsv file. Notes already present are left as they are. If you have not seen \
+     a table's columns, preview it without `columns`.",
     |tool| tool.runs(import_file).view(crate::views::CHANGE).toolset("files"),
 )
 .permitted_by(|policy| policy.check_write().and(policy.check_read()))
@@ -34,7 +35,7 @@ pub(super) struct Input {
     pub deck_name: Option<String>,
     #[schemars(extend("x-aliases" = ["note_type"]))]
     pub model_name: Option<String>,
-    /// Column header or number to field, "tags", "deck" or "skip"; default by header
+    /// Column header or number to field, "tags", "deck" or "skip"; others go by header
     #[schemars(extend("x-aliases" = ["mapping"]))]
     pub columns: Option<BTreeMap<String, String>>,
     pub format: Option<Format>,

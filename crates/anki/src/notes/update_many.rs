@@ -37,7 +37,7 @@ struct Input {
     selector: NoteSelector,
     /// New text by field name
     set: Option<Fields>,
-    /// Text to add at the end, by field name
+    /// Text to add at the very end, by field name
     append: Option<Fields>,
     /// Text or whole HTML tags, case-sensitive
     find: Option<String>,

@@ -24,7 +24,7 @@ use crate::statistics::is_leech_tag;
 pub const CHECK_NOTES: Declaration = Declaration::new(
     "check_notes",
     Effect::Read,
-    "Summarise broken cards (blank, bad cloze, missing media…) and, as advice, \
+    "Summarise broken cards (blank_front, broken_cloze, missing_media…) and, as advice, \
      weak ones. Default: all notes.",
     |tool| tool.reads(check_notes).toolset("quality"),
 );

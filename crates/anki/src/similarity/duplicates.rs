@@ -24,7 +24,7 @@ use crate::declare::Declaration;
 pub const FIND_DUPLICATES: Declaration = Declaration::new(
     "find_duplicates",
     Effect::Read,
-    "Group duplicate notes and say which copy's review history to keep. \
+    "Group duplicate notes and say which copy is best learnt (`keep`). \
      `removable` lists spare exact copies for delete_notes; judge other kinds yourself.",
     |tool| tool.reads(find_duplicates).toolset("quality"),
 );

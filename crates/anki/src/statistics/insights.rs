@@ -11,21 +11,22 @@ use super::streak::streak;
 use crate::collection::mirror::BriefCard;
 use crate::collection::{Session, Today, card_type, queue};
 use crate::declare::Declaration;
-use crate::study::days_until_due;
+use crate::study::{days_until_due, present_date};
 use crate::views;
 
 pub const GET_INSIGHTS: Declaration = Declaration::new(
     "get_insights",
     Effect::Read,
-    "How learning is going: card counts, true retention (%) against the period \
-     before, time spent, streak, and cards due on each of 30 days from today. dueCount ignores \
-     daily limits.",
+    "How learning is going: card counts, true retention (%) against the period before, time spent \
+     and streak. `forecast` is cards due on each of 30 days from `today`, without the overdue. \
+     dueCount is reviews due by today, ignoring daily limits.",
     |tool| tool.reads(get_insights).view(views::CHARTS),
 );
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Insights {
+    today: String,
     #[serde(flatten)]
     cards: CardFigures,
     #[serde(flatten)]
@@ -80,6 +81,7 @@ fn get_insights(session: &Session, Subject { deck, days }: Subject) -> Result<Re
     let table = session.cards_under(deck)?;
     let scope = Scope::of(session, &table, deck)?;
     Reply::json(&Insights {
+        today: present_date(session)?.to_string(),
         cards: card_figures(&scope.cards, today),
         reviews: Log::with(session, 2 * days, |log| review_figures(log, &scope, days))?,
         streak_days: streak(session, &scope)?,

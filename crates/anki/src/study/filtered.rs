@@ -27,7 +27,8 @@ const USUAL_LIMIT: u32 = 100;
 pub const BUILD_FILTERED_DECK: Declaration = Declaration::new(
     "build_filtered_deck",
     Effect::Change,
-    "Borrow cards into a filtered deck, to cram with get_due_cards. Without query, rebuilds it.",
+    "Borrow cards into a filtered deck, to cram with get_due_cards. Leaves out suspended and buried cards. \
+     Without query, rebuilds it. A new one takes 100 at random.",
     |tool| tool.writes(build_filtered_deck).toolset(super::TOOLSET).view(views::CHANGE),
 );
 
@@ -40,9 +41,9 @@ struct Arguments {
     #[schemars(range(min = 1, max = 99_999))]
     limit: Option<u32>,
     order: Option<Order>,
-    /// false leaves the cards' schedules alone
+    /// Default true; false leaves the cards' schedules alone
     reschedule: Option<bool>,
-    /// Send its cards home
+    /// Send its cards home and keep the deck
     #[serde(default)]
     empty: bool,
 }

@@ -18,7 +18,7 @@ mod steps;
 mod update;
 mod workload;
 
-pub use calendar::days_until_due;
+pub use calendar::{days_until_due, present_date};
 pub use prompt::review_session;
 pub use queue::KeptQueues;
 pub use sides::Sides;

@@ -45,6 +45,7 @@ struct Arguments {
     learning_steps: Option<String>,
     #[schemars(extend("x-aliases" = ["relearn_steps"]))]
     relearning_steps: Option<String>,
+    /// Only if the options show that FSRS is on
     #[serde(default)]
     #[schemars(extend("x-aliases" = ["optimise", "optimize_fsrs"]))]
     optimize: bool,

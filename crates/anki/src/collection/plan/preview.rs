@@ -19,7 +19,7 @@ const NEW_FIELD_CHARS: usize = 300;
 const SAMPLE_ROOM: usize = PAGE_BYTES - NOTICE_ROOM;
 const SHOWN_FIELDS: usize = 4;
 
-#[derive(Serialize)]
+#[derive(PartialEq, Serialize)]
 struct Example {
     #[serde(skip_serializing_if = "Option::is_none")]
     note_id: Option<NoteId>,
@@ -91,6 +91,18 @@ fn about(id: NoteId, change: String) -> Example {
     Example { note_id: Some(id), change }
 }
 
+/// The cards of one note would each give the same line.
+fn distinct(examples: impl Iterator<Item = Example>) -> Vec<Example> {
+    let mut sample = Vec::new();
+    for example in examples {
+        if sample.len() == SAMPLE_SIZE {
+            break;
+        }
+        sample.extend((!sample.contains(&example)).then_some(example));
+    }
+    sample
+}
+
 fn examples(plan: &Plan, step: &Step, decks: &Decks, types: &NoteTypes) -> Result<Vec<Example>> {
     let general = |change: String| Example { note_id: None, change };
     let noted = |id: &NoteId| note::among(&plan.notes, *id);
@@ -126,14 +138,10 @@ fn examples(plan: &Plan, step: &Step, decks: &Decks, types: &NoteTypes) -> Resul
             .collect::<Result<_>>()?,
         Step::AddTags(ids, tags) => tagged(ids, diff::words("", &tags.join(" "))),
         Step::RemoveTags(ids, tags) => tagged(ids, diff::words(&tags.join(" "), "")),
-        Step::MoveCards(ids, to) => {
-            ids.iter().filter_map(|&id| moved(planned(id)?, *to)).take(SAMPLE_SIZE).collect()
+        Step::MoveCards(ids, to) => distinct(ids.iter().filter_map(|&id| moved(planned(id)?, *to))),
+        Step::PutCards(cards) => {
+            distinct(cards.iter().filter_map(|card| moved(planned(card.id)?, card.home())))
         }
-        Step::PutCards(cards) => cards
-            .iter()
-            .filter_map(|card| moved(planned(card.id)?, card.home()))
-            .take(SAMPLE_SIZE)
-            .collect(),
         Step::ImportPackage(package) => {
             package.sample.iter().map(|text| general(format!("New: {text}"))).collect()
         }
