@@ -13,6 +13,8 @@ use serde_json::{Value, json};
 
 use crate::content::cloze;
 
+const BLANK_FRONT_HELP: &str = "templates/errors.html#front-of-card-is-blank";
+
 static TYPE_IN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\[\[type:(?<cloze>cloze:)?(?:nc:)?(?<field>[^\]]+)\]\]").expect("a valid pattern")
 });
@@ -31,8 +33,8 @@ struct Response {
     question_nodes: Vec<Node>,
     answer_nodes: Vec<Node>,
     css: String,
-    #[serde(default)]
-    is_empty: bool,
+    /// Anki 25.2 only says so on the card.
+    is_empty: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -94,12 +96,10 @@ pub fn unsaved_card(
 impl From<Response> for Sides {
     fn from(response: Response) -> Self {
         let joined = |nodes: Vec<Node>| nodes.into_iter().map(|node| node.text).collect();
-        Self {
-            question_html: joined(response.question_nodes),
-            answer_html: joined(response.answer_nodes),
-            css: response.css,
-            is_empty: response.is_empty,
-        }
+        let (question_html, answer_html): (String, String) =
+            (joined(response.question_nodes), joined(response.answer_nodes));
+        let is_empty = response.is_empty.unwrap_or_else(|| answer_html.contains(BLANK_FRONT_HELP));
+        Self { question_html, answer_html, css: response.css, is_empty }
     }
 }
 

@@ -90,7 +90,7 @@ fn create_note_type(session: &Session, mut input: Input) -> Result<Plan> {
     for (name, (front, back)) in named() {
         for (side, is_front) in [(front, true), (back, false)] {
             check_text(side)?;
-            check_side(name, side, &field_names, is_front, is_cloze)?;
+            check_side(session.lease.anki_version(), name, side, &field_names, is_front, is_cloze)?;
             plan.waits |= adds_script("", side);
         }
         templates.push(json!({"name": name, "config": {"q_format": front, "a_format": back}}));

@@ -2,12 +2,14 @@
 
 use cardwright_core::names;
 use cardwright_core::{Error, Result};
+use cardwright_engine::Version;
 
 use crate::content::layout::{has_filter, placeholders};
 use crate::paging::refuse_cut;
 
-const BUILT_IN_FIELDS: [&str; 8] =
-    ["FrontSide", "Card", "CardFlag", "CardID", "Deck", "Subdeck", "Tags", "Type"];
+const BUILT_IN_FIELDS: [&str; 7] =
+    ["FrontSide", "Card", "CardFlag", "Deck", "Subdeck", "Tags", "Type"];
+const FIRST_WITH_CARD_ID: Version = Version(25_06_00);
 const LARGEST_TEXT_BYTES: usize = 5_000_000;
 /// Anki reads nested conditions by recursion, and crashes on 50,000 of them.
 const DEEPEST_CONDITIONS: usize = 200;
@@ -27,6 +29,7 @@ pub fn check_length(bytes: usize) -> Result<()> {
 /// Checks one side of the template called `name`. Anki would refuse a faulty one too, but a
 /// refused call costs the person their undo history.
 pub fn check_side(
+    anki: Version,
     name: &str,
     template: &str,
     fields: &[&str],
@@ -34,7 +37,7 @@ pub fn check_side(
     is_cloze: bool,
 ) -> Result<()> {
     let side = if is_front { "front" } else { "back" };
-    check_template(template, fields, is_front, is_cloze)
+    check_template(anki, template, fields, is_front, is_cloze)
         .map_err(|error| error.about(format_args!("The {side} of '{name}'")))
 }
 
@@ -57,7 +60,13 @@ pub fn cloze_field(template: &str) -> Option<&str> {
     placeholders(template).find(|(filters, _)| has_filter(filters, "cloze")).map(|(_, name)| name)
 }
 
-fn check_template(template: &str, fields: &[&str], is_front: bool, is_cloze: bool) -> Result<()> {
+fn check_template(
+    anki: Version,
+    template: &str,
+    fields: &[&str],
+    is_front: bool,
+    is_cloze: bool,
+) -> Result<()> {
     let (mut open, mut shows_field) = (Vec::new(), false);
     for (_, reference) in placeholders(template) {
         let name = reference.strip_prefix(['#', '^', '/']).map_or(reference, str::trim_start);
@@ -67,6 +76,7 @@ fn check_template(template: &str, fields: &[&str], is_front: bool, is_cloze: boo
         if !(name.is_empty()
             || fields.contains(&name)
             || BUILT_IN_FIELDS.contains(&name)
+            || (name == "CardID" && anki >= FIRST_WITH_CARD_ID)
             || is_cloze_number)
         {
             return Err(names::not_found("Field", name, fields.iter().copied()));

@@ -72,7 +72,7 @@ fn update_note_type(session: &Session, Input { model_name, changes }: Input) -> 
         let missing = || Error::invalid("Give replace with find; \"\" removes the text.");
         replace_everywhere(&mut after, find, changes.replace.as_deref().ok_or_else(missing)?)?;
     }
-    check_templates(note_type, &before, &after)?;
+    check_templates(session, note_type, &before, &after)?;
 
     let mut plan = Plan::new(format!("Change note type '{}'", note_type.name));
     if has_new_script(&before, &after) {
@@ -233,7 +233,12 @@ fn sides<'a>(
     })
 }
 
-fn check_templates(note_type: &NoteType, before: &Value, after: &Value) -> Result<()> {
+fn check_templates(
+    session: &Session,
+    note_type: &NoteType,
+    before: &Value,
+    after: &Value,
+) -> Result<()> {
     // Anki rewrites the templates for a renamed field, so its old name works too.
     let mut fields = names_in(after, "fields");
     let kept = items(after, "fields").filter(|field| field.get("ord").is_some());
@@ -243,7 +248,7 @@ fn check_templates(note_type: &NoteType, before: &Value, after: &Value) -> Resul
     );
     let is_cloze = before["config"]["kind"] == 1;
     for (name, key, _, new) in sides(before, after).filter(|(_, _, old, new)| old != new) {
-        check_side(name, new, &fields, key == SIDES[0], is_cloze)?;
+        check_side(session.lease.anki_version(), name, new, &fields, key == SIDES[0], is_cloze)?;
     }
     let fronts = sides(before, after).filter(|(_, key, ..)| *key == SIDES[0]);
     check_fronts_differ(fronts.map(|(name, _, _, front)| (name, front)))
