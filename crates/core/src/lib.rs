@@ -8,6 +8,7 @@ pub mod names;
 pub mod paths;
 pub mod policy;
 pub mod ranking;
+pub mod room;
 pub mod sqlite;
 pub mod sync;
 pub mod system;

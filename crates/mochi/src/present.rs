@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use cardwright_core::diff;
+use cardwright_core::room::shrunk;
+use cardwright_core::{Result, diff};
+use cardwright_server::Reply;
 use serde_json::{Map, Value, json};
 
 use crate::api::{Card, CardState, Template, field_text};
@@ -35,6 +37,24 @@ pub fn row(card: &Card, template: Option<&Template>) -> Value {
     });
     add_if(&mut row, card.state.archived, "archived", true);
     row
+}
+
+/// A result whose lists of cards have their texts shortened further, if it weighs more than `room`.
+pub fn listing(shown: &Value, room: usize) -> Result<Reply> {
+    const SHORTEST: usize = 10;
+    let write = |length| {
+        let mut shown = shown.clone();
+        let lists = shown.as_object_mut().into_iter().flat_map(Map::values_mut);
+        for row in lists.filter_map(Value::as_array_mut).flatten() {
+            for key in ["name", "question", "answer", "preview"] {
+                if let Some(Value::String(text)) = row.get_mut(key) {
+                    *text = cut(text, length);
+                }
+            }
+        }
+        Ok(shown.to_string())
+    };
+    shrunk(SHORTEST..=SIDE_IN_A_ROW, room, write).map(Reply::written)
 }
 
 /// A card in full.

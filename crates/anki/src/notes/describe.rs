@@ -9,12 +9,10 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value};
 
 use crate::collection::{Note, NoteId, NoteType, Session};
-use crate::paging::{CUT_MARK, PAGE_BYTES, fits, fitting, shrunk};
+use crate::paging::{CUT_MARK, fits, fitting, shrunk};
 
 /// Characters kept of each field, tried in turn until the page fits.
 const FIELD_LENGTHS: [usize; 4] = [500, 200, 80, 30];
-/// A search of the default size gets one page.
-const BYTES_PER_NOTE: usize = PAGE_BYTES / 50;
 
 /// Which part of each note to show.
 #[derive(Default)]
@@ -123,11 +121,6 @@ pub struct Page {
 }
 
 impl Page {
-    /// A caller who asks for many notes gets room for them.
-    pub fn room_for(notes: usize) -> usize {
-        PAGE_BYTES.max(notes * BYTES_PER_NOTE)
-    }
-
     pub fn of(session: &Session, notes: &[Note], shape: &Shape, room: usize) -> Result<Self> {
         let attempt = |length| {
             let fitted =

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use cardwright_core::Result;
 use cardwright_core::names::{self, fold};
+use cardwright_core::room::room_for;
 use cardwright_server::{Effect, Reply};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -77,7 +78,7 @@ fn search_notes(session: &Session, input: Search) -> Result<Reply> {
     if newest_first {
         notes.reverse();
     }
-    let page = Page::of(session, &notes, &shape, Page::room_for(notes.len()))?;
+    let page = Page::of(session, &notes, &shape, room_for(notes.len()))?;
     summary["offset"] = json!(input.offset);
     if page.count < notes.len() {
         summary["next_offset"] = json!(input.offset + page.count);

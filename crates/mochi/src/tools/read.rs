@@ -1,5 +1,6 @@
 //! Reading cards and templates straight from Mochi.
 
+use cardwright_core::room::{PAGE_BYTES, room_for, weight};
 use cardwright_core::{Error, Result};
 use cardwright_server::{Call, Effect, NoArguments, Reply, Tool};
 use chrono::{NaiveTime, SecondsFormat};
@@ -15,7 +16,7 @@ use crate::markdown::cut;
 use crate::present::{self, SNIPPET, add_if};
 use crate::session::Session;
 
-/// `get_deck` stops at the first page that brings it to this many, to fit a client's result limit.
+/// `get_deck` stops at the first page that brings it to this many, or after which another would not fit.
 const DECK_OVERVIEW: usize = 300;
 /// Cards fall due at the person's own midnight, which in the west comes after midnight in UTC.
 const NOON: NaiveTime = NaiveTime::from_hms_opt(12, 0, 0).unwrap();
@@ -109,18 +110,24 @@ fn get_cards(mochi: &Mochi, call: &Call, ManyCards { card_ids }: ManyCards) -> R
 fn get_deck(mochi: &Mochi, call: &Call, OneDeck { deck_id }: OneDeck) -> Result<Reply> {
     let mut session = Session::reading(mochi, call)?;
     let deck_id = session.deck(&deck_id)?.deck.id.clone();
-    let page = gather(&mut session, Some(&deck_id), LARGEST_PAGE, None, DECK_OVERVIEW)?;
-    let cards = page.items.iter().map(|card| {
-        let name = card.name.as_deref().map(|name| cut(name, SNIPPET));
-        json!({"id": card.id, "name": name, "preview": cut(&card.state.text(), SNIPPET)})
-    });
+    let brief = |cards: &[Card]| {
+        Value::from_iter(cards.iter().map(|card| {
+            let name = card.name.as_deref().map(|name| cut(name, SNIPPET));
+            json!({"id": card.id, "name": name, "preview": cut(&card.state.text(), SNIPPET)})
+        }))
+    };
+    let is_enough = |cards: &[Card]| {
+        let each = weight(&brief(cards).to_string()) / cards.len().max(1);
+        cards.len() >= DECK_OVERVIEW || each * (cards.len() + LARGEST_PAGE) > PAGE_BYTES
+    };
+    let page = gather(&mut session, Some(&deck_id), LARGEST_PAGE, None, is_enough)?;
     let deck = present::deck(session.decks.find(deck_id.as_str())?, &session.decks);
-    let mut shown = json!({"deck": deck, "cards": cards.collect::<Vec<_>>()});
+    let mut shown = json!({"deck": deck, "cards": brief(&page.items)});
     if let Some(bookmark) = page.next {
         let message = "Stopped here. list_cards_page goes on from this bookmark.";
         shown = joined(shown, json!({"truncated": true, "bookmark": bookmark, "message": message}));
     }
-    Reply::json(&shown)
+    present::listing(&shown, PAGE_BYTES)
 }
 
 fn list_cards_page(mochi: &Mochi, call: &Call, paging: Paging) -> Result<Reply> {
@@ -128,20 +135,22 @@ fn list_cards_page(mochi: &Mochi, call: &Call, paging: Paging) -> Result<Reply> 
     let deck = paging.deck_id.map(|id| session.deck(&id).map(|node| node.deck.id.clone()));
     let bookmark = paging.bookmark.filter(|bookmark| !bookmark.is_empty());
     let size = paging.page_size.unwrap_or(50);
-    let page = gather(&mut session, deck.transpose()?.as_ref(), size, bookmark, 1)?;
+    let page = gather(&mut session, deck.transpose()?.as_ref(), size, bookmark, |cards| {
+        !cards.is_empty()
+    })?;
     let rows = page.items.iter().map(|card| row(&mut session, card)).collect::<Result<Vec<_>>>()?;
     let mut shown = json!({"cards": rows, "hasMore": page.next.is_some()});
     add_if(&mut shown, page.next.is_some(), "bookmark", page.next);
-    Reply::json(&shown)
+    present::listing(&shown, room_for(size))
 }
 
-/// Reads whole pages until they hold `enough` cards that can be shown.
+/// Reads whole pages until they hold enough cards that can be shown.
 fn gather(
     session: &mut Session,
     deck: Option<&Id>,
     size: usize,
     bookmark: Option<String>,
-    enough: usize,
+    is_enough: impl Fn(&[Card]) -> bool,
 ) -> Result<Page<Card>> {
     let mut gathered = Page { items: Vec::new(), next: None };
     for page in session.mochi.api.card_pages(deck, size, bookmark) {
@@ -153,7 +162,7 @@ fn gather(
                 gathered.items.push(card);
             }
         }
-        if gathered.items.len() >= enough || gathered.next.is_none() {
+        if gathered.next.is_none() || is_enough(&gathered.items) {
             break;
         }
         session.advance("Reading cards")?;
@@ -177,9 +186,11 @@ fn get_due_cards(mochi: &Mochi, call: &Call, due: Due) -> Result<Reply> {
         decks.shows(&card.state) && !is_archived && is_in_scope
     });
     cards.sort_by_cached_key(|card| (card.due.is_none(), card.due.clone(), card.id.clone()));
-    let page = cards.iter().skip(due.offset.unwrap_or(0)).take(due.limit.unwrap_or(20));
+    let limit = due.limit.unwrap_or(20);
+    let page = cards.iter().skip(due.offset.unwrap_or(0)).take(limit);
     let shown = page.map(|card| Ok(joined(row(&mut session, card)?, json!({"due": card.due}))));
-    Reply::json(&json!({"cards": shown.collect::<Result<Vec<_>>>()?, "totalDue": cards.len()}))
+    let shown = json!({"cards": shown.collect::<Result<Vec<_>>>()?, "totalDue": cards.len()});
+    present::listing(&shown, room_for(limit))
 }
 
 fn list_templates(mochi: &Mochi, call: &Call, _: NoArguments) -> Result<Reply> {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use cardwright_core::Result;
 use cardwright_core::names::fold;
+use cardwright_core::room::PAGE_BYTES;
 use cardwright_core::system::iso_time;
 use cardwright_server::{Call, Effect, Reply, Tool};
 use chrono::NaiveTime;
@@ -17,7 +18,7 @@ use crate::Mochi;
 use crate::api::Id;
 use crate::markdown::tags;
 use crate::mirror::{Entry, Need, View};
-use crate::present::add_if;
+use crate::present::{add_if, listing};
 use crate::session::Session;
 
 /// Offered when nothing matches.
@@ -69,7 +70,7 @@ fn search_cards(mochi: &Mochi, call: &Call, search: Search) -> Result<Reply> {
         view = mochi.mirror.view(&mut session, Need::Latest)?;
     }
     let answer = |view: &View| results(view, &search, after, before);
-    Reply::json(&mochi.mirror.disclose(&mut session, view, answer)?)
+    listing(&mochi.mirror.disclose(&mut session, view, answer)?, PAGE_BYTES)
 }
 
 fn results(view: &View, search: &Search, after: Option<i64>, before: Option<i64>) -> Value {
