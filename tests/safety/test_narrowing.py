@@ -28,6 +28,7 @@ TERMS = [
     "tag:kelvin", "tag:re:^ex", "tag:changed", "is:new", "is:due", "is:suspended", "flag:1",
     "note:Basic*", "card:2", "prop:ivl>20", "rated:30:1", "added:100", "did:1", "re:c.ll", "re:(",
     "front:", "back:_*", "front:nc:*uber*", "preset:Default", "(", ")", '"', "-", "and", "\\",
+    "edited:1", "introduced:90", "resched:9", "has-cd:v", "mid:1", "dupe:1,007", "cid:1", "nid:",
 ]  # fmt: skip
 
 
@@ -67,6 +68,19 @@ def query(rng, depth=0):
     return "".join(parts[1:])
 
 
+def id_query(rng, ids):
+    """Lists of ids, some of them gone or miswritten, alone and beside other terms."""
+
+    def listed():
+        some = [*map(str, rng.choices(ids, k=rng.choice([1, 5, 200])))]
+        some += rng.choice([[]] * 12 + [["0"], [""], ["+1"], ["-1"], ["9" * 20], [f"0{ids[0]}"]])
+        return rng.choice(["nid:{}"] * 4 + ["NID:{}", '"nid:{}"', "-nid:{}", "cid:{}"]).format(
+            ",".join(some)
+        )
+
+    return f"{listed()} {rng.choice(['', '', listed(), plain_query(rng), query(rng)])}"
+
+
 def meddle(rng, col):
     """Edit, add, delete and undo, as the person would."""
     ids = rng.sample(col.find_notes(""), 12)
@@ -90,6 +104,7 @@ def test_searches_agree_with_anki(new_collection, connect, sync_server, seed):
             add_note(col, text, tags=rng.sample(TAGS, 2))
         add_filtered_deck(col, "Cram", "deck:Medicine or deck:Default")
         col.set_config("ignoreAccentsInSearch", seed == 2)
+        first_ids = col.find_notes("")
     sync_server.sign_in(collection)
     sync_server.upload(collection)
     sync_server.download(other_device)
@@ -123,6 +138,7 @@ def test_searches_agree_with_anki(new_collection, connect, sync_server, seed):
         change()
         answers = {}
         texts = [make(rng) for make in [query, plain_query] * 100]
+        texts += [id_query(rng, first_ids) for _ in range(40)]
         for text in [*texts, "", "is:review deck:*", "changed", "tag:changed", "cell"]:
             reply = client.call_tool("search_notes", {"query": text, "limit": 500, "plain": True})
             answers[text] = reply.is_error or [n["id"] for n in json.loads(reply.content[0].text)]
