@@ -3,7 +3,7 @@
 import time
 
 from support.collection import add_note, shared_deck
-from support.snapshot import review
+from support.snapshot import review, snapshot
 
 
 def test_last_review_is_real_and_rescheduling_says_that_it_unsuspends(collection, client):
@@ -25,6 +25,19 @@ def test_last_review_is_real_and_rescheduling_says_that_it_unsuspends(collection
     client.call("forget_cards", cardIds=[card_id])
     assert (card()["type"], card()["reviews"]) == (0, 1)
     assert "days" in client.error("reschedule_cards", cardIds=[card_id], days=-1)
+
+
+def test_a_backlog_is_spread_over_a_range_of_days(collection, client):
+    client.call("create_notes", notes=[{"front": f"q{number}"} for number in range(200)])
+    before = snapshot(collection)
+    waiting = client.call("reschedule_cards", query="is:new", days=2, upToDays=4)
+    assert waiting["preview"]["summary"] == "Make 200 cards due in 2 to 4 days"
+    change = client.call("apply_change", token=waiting["token"])
+    with collection.open() as col:
+        assert set(col.db.list("select due - ? from cards", col.sched.today)) == {2, 3, 4}
+    client.apply("undo_change", change_id=change["change_id"])
+    assert snapshot(collection) == before
+    assert "at least 2" in client.error("reschedule_cards", query="is:new", days=2, upToDays=1)
 
 
 def check_old_scheduler(collection, client):

@@ -95,7 +95,7 @@ def test_steps_and_retention_reach_the_scheduler_and_nothing_else_changes(
         assert col.get_card(card["cardId"]).desired_retention == pytest.approx(0.8)
         assert {key: col.get_config(key) for key in switches} == switches
         set_options(col, "Chess", leech_threshold=3)
-    client.call("undo_change", change_id=change["change_id"])
+    assert client.call("undo_change", change_id=change["change_id"])["presets_changed"] == 1
     options = client.call("deck_options", deck_name="Chess")
     assert (options["learning_steps"], options["desired_retention"]) == ("1m 10m", 0.9)
     assert options["leech_threshold"] == 3 and presets(collection)[0] in before

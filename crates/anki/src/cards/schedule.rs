@@ -1,7 +1,7 @@
 //! Suspending, rescheduling and resetting cards.
 
-use cardwright_core::Result;
 use cardwright_core::names::counted;
+use cardwright_core::{Error, Result};
 use cardwright_server::Effect;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -48,6 +48,9 @@ struct Rescheduling {
     selector: CardSelector,
     #[schemars(range(max = 36_500))]
     days: u32,
+    /// Spread them at random from `days` to this many days
+    #[schemars(range(max = 36_500))]
+    up_to_days: Option<u32>,
 }
 
 fn select(session: &Session, selector: &CardSelector) -> Result<Writable<Card>> {
@@ -71,17 +74,28 @@ fn suspend_cards(session: &Session, Suspension { selector, suspend }: Suspension
 
 fn reschedule_cards(
     session: &Session,
-    Rescheduling { selector, days }: Rescheduling,
+    Rescheduling { selector, days, up_to_days }: Rescheduling,
 ) -> Result<Plan> {
+    let last = up_to_days.unwrap_or(days);
+    if last < days {
+        return Err(Error::invalid(format!(
+            "up_to_days counts from today, so it must be at least {days}. Leave it out for one day."
+        )));
+    }
     let cards = select(session, &selector)?;
-    let mut plan = Plan::new(format!(
-        "Make {} due in {}",
-        counted(cards.len(), "card"),
-        counted(days as usize, "day")
-    ));
+    let when = match last == days {
+        true => counted(days as usize, "day"),
+        false => format!("{days} to {}", counted(last as usize, "day")),
+    };
+    let mut plan = Plan::new(format!("Make {} due in {when}", counted(cards.len(), "card")));
     warn_of_unsuspending(&mut plan, &cards);
     let ids = plan.touch_cards(cards);
-    plan.step(Step::on_cards("SetDueDate", "card_ids", ids, json!({"days": days.to_string()})));
+    plan.step(Step::on_cards(
+        "SetDueDate",
+        "card_ids",
+        ids,
+        json!({"days": format!("{days}-{last}")}),
+    ));
     Ok(plan)
 }
 

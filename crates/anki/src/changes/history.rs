@@ -29,7 +29,11 @@ pub const UNDO_CHANGE: Declaration = Declaration::new(
 )
 .finished_by(|session, record, result| {
     count_notes(session, record, result)?;
-    let others = [("cards_changed", record.cards.len()), ("decks_changed", record.decks.len())];
+    let others = [
+        ("cards_changed", record.cards.len()),
+        ("decks_changed", record.decks.len()),
+        ("presets_changed", record.presets.len()),
+    ];
     result.extend(others.into_iter().filter(|it| it.1 > 0).map(|(key, n)| (key.into(), json!(n))));
     Ok(())
 });

@@ -18,8 +18,8 @@ use crate::declare::Declaration;
 pub const IMPORT_FILE: Declaration = Declaration::new(
     "import_file",
     Effect::Add,
-    "Import an .apkg, .csv or .tsv file. Notes already present are left as they are. If you have not seen \
-     a table's columns, preview it without `columns`.",
+    "Import an .apkg, .csv or .tsv file. Notes already present are left as they are. Preview an unknown table \
+     without `columns`: if its headers match no fields, the refusal lists them.",
     |tool| tool.runs(import_file).view(crate::views::CHANGE).toolset("files"),
 )
 .permitted_by(|policy| policy.check_write().and(policy.check_read()))
@@ -31,6 +31,7 @@ pub const IMPORT_FILE: Declaration = Declaration::new(
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Input {
     path: String,
+    /// Replaces a package's top deck, or holds several
     #[schemars(extend("x-aliases" = ["deck"]))]
     pub deck_name: Option<String>,
     #[schemars(extend("x-aliases" = ["note_type"]))]

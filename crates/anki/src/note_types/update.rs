@@ -37,7 +37,7 @@ struct Changes {
     /// Old name to new
     rename_fields: BTreeMap<String, String>,
     remove_fields: Vec<String>,
-    /// A new name adds one
+    /// A new name adds one; a side left out is kept
     #[schemars(length(max = 100))]
     templates: Vec<Template>,
     remove_templates: Vec<String>,

@@ -18,8 +18,8 @@ pub const GET_INSIGHTS: Declaration = Declaration::new(
     "get_insights",
     Effect::Read,
     "How learning is going: card counts, true retention (%) against the period before, time spent \
-     and streak. `forecast` is cards due on each of 30 days from `today`, without the overdue. \
-     dueCount is reviews due by today, ignoring daily limits.",
+     and streak. `forecast` is learning and review cards due on each of 30 days from `today`, \
+     without the overdue. dueCount is reviews due by today, ignoring daily limits.",
     |tool| tool.reads(get_insights).view(views::CHARTS),
 );
 
