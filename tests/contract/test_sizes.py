@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import pytest
 
@@ -170,3 +171,40 @@ def test_notes_with_one_defect_come_in_pages(collection, client):
     first = json.loads(first)
     rest = client.call("check_notes", defect="missing_media", offset=first["next_offset"])
     assert [note["id"] for note in first["notes"] + rest["notes"]] == ids
+
+
+def test_duplicates_come_in_pages_with_every_tag_to_merge(collection, client):
+    tags = [f"{'語' * 60}{number}" for number in range(15)]
+    with collection.open() as col:
+        for number in range(20):
+            add_note(col, f"q{number}", "a")
+            add_note(col, f"q{number}", "a", tags=tags)
+    groups, offset = [], 0
+    while offset is not None:
+        text = text_of(client, "find_duplicates", kind="exact", offset=offset)
+        assert hanzi_in(text) < MOST_HANZI
+        page = json.loads(text)
+        assert page["removable"] == [group["notes"][1]["id"] for group in page["groups"]]
+        groups, offset = groups + page["groups"], page.get("next_offset")
+    assert len({group["keep"] for group in groups}) == len(groups) == 20
+    assert all(sorted(group["tags_to_merge"]) == sorted(tags) for group in groups)
+
+
+def test_what_is_left_out_is_always_named(client):
+    client.call("create_notes", notes=[{"front": "q"}] * 600, deck="D", allow_duplicate=True)
+    assert client.call("find_duplicates")["more"].startswith("99 more are removable")
+    deck = json.loads(client.read_resource("anki://deck/D").contents[0].text)
+    assert deck["more"].endswith("offset 100")
+
+    notes = [{"front": "q" if number % 2 else f"new {number}"} for number in range(3_000)]
+    rest = client.call("create_notes", notes=notes)["errors"][-1]
+    last, following = re.search(r"(\d+), and others from (\d+) on", rest).groups()
+    assert int(following) == int(last) + 2
+
+
+def test_a_drawing_full_of_numbers_is_cut(client):
+    path = " ".join(f"L{number} {number}" for number in range(1_000, 9_000))
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg"><path d="M0 0 {path}"/></svg>'
+    name = client.call("add_media", data=svg, name="plot.svg")["name"]
+    source = client.call("get_media", name=name)["source"]
+    assert source.endswith("⟦cut⟧") and 5_000 < len(source) < 22_000

@@ -87,25 +87,6 @@ def test_a_large_deck_is_given_whole_or_says_where_it_stopped(account, client, d
     assert {card["id"] for card in first["cards"] + rest["cards"]} == cards
 
 
-def test_lists_of_long_cards_fit_in_a_result(account, client, deck):
-    side = "語" * 300
-    cards = {account.add_card(deck, f"{side}\n---\n{side}") for _ in range(150)}
-    for card in cards:
-        account.review(card, "2026-01-01T00:00:00.000Z")
-    for tool, arguments in {
-        "get_deck": {"deckId": deck},
-        "list_cards_page": {},
-        "get_due_cards": {},
-        "search_cards": {"query": "語"},
-    }.items():
-        text = client.call_tool(tool, arguments).content[0].text
-        # Such a character takes up to two tokens.
-        assert 5_000 < text.count("語") < 11_000, tool
-    first = client.call("get_deck", deckId=deck)
-    rest = client.call("list_cards_page", deckId=deck, bookmark=first["bookmark"])
-    assert {card["id"] for card in first["cards"] + rest["cards"]} == cards
-
-
 def test_a_match_is_found_past_a_thousand_cards(account, client, deck):
     cards = [account.add_card(deck, f"Card {number}.") for number in range(1, 1501)]
     assert found(client, query="card 1500.") == cards[-1:]

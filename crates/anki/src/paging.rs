@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use cardwright_core::room::bytes_within;
-pub use cardwright_core::room::{PAGE_BYTES, fits, shrunk, weight};
+pub use cardwright_core::room::{PAGE_BYTES, fits, fitting, shrunk, weight};
 use cardwright_core::{Error, Result};
 use cardwright_server::Reply;
 use schemars::JsonSchema;
@@ -29,27 +29,6 @@ pub fn cut_to(text: &str, room: usize) -> Cow<'_, str> {
     }
 }
 
-/// A JSON list of as many of the items as fit, but at least one, and how many that is.
-pub fn fitting(
-    items: impl Iterator<Item = impl Serialize>,
-    room: usize,
-) -> Result<(String, usize)> {
-    let (mut list, mut ends) = (vec![b'['], Vec::new());
-    for item in items {
-        list.extend((!ends.is_empty()).then_some(b','));
-        serde_json::to_writer(&mut list, &item)?;
-        ends.push(list.len());
-        if list.len() > room {
-            break;
-        }
-    }
-    let mut list = String::from_utf8(list).map_err(Error::internal)?;
-    let kept = bytes_within(&list, room);
-    let count = ends.partition_point(|&end| end <= kept).max(1).min(ends.len());
-    list.truncate(ends[..count].last().copied().unwrap_or(1));
-    Ok((list + "]", count))
-}
-
 /// A list, followed by a second block that says how to go on if it does not fit.
 pub fn page(items: &[impl Serialize], offset: usize) -> Result<Reply> {
     let (list, count) = fitting(items.iter().skip(offset), PAGE_BYTES)?;
@@ -71,14 +50,17 @@ pub fn cut_errors(errors: &mut Value, room: usize) -> Result<()> {
     let rest = errors.split_off(kept);
     let number = |error: &Value| error.as_str()?.split([' ', ':']).nth(1)?.parse::<usize>().ok();
     let numbers = Vec::from_iter(rest.iter().filter_map(number));
-    let runs = numbers.chunk_by(|one, next| one + 1 == *next).map(|run| match run {
+    let runs = Vec::from_iter(numbers.chunk_by(|one, next| one + 1 == *next));
+    let spelt = Vec::from_iter(runs.iter().map(|run| match run {
         [first, .., last] => format!("{first}-{last}"),
         _ => run[0].to_string(),
-    });
+    }));
     if !rest.is_empty() {
-        let runs = Vec::from_iter(runs).join(", ");
-        let (count, runs) = (rest.len(), cut_to(&runs, ROOM_FOR_NUMBERS));
-        errors.push(format!("And {count} more: {runs}. Preview only those to see why.").into());
+        let (_, listed) = fitting(spelt.iter(), ROOM_FOR_NUMBERS)?;
+        let unlisted = runs.get(listed).map(|run| format!(", and others from {} on", run[0]));
+        let (count, which) =
+            (rest.len(), spelt[..listed].join(", ") + &unlisted.unwrap_or_default());
+        errors.push(format!("And {count} more: {which}. Preview only those to see why.").into());
     }
     Ok(())
 }

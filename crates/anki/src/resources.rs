@@ -27,7 +27,7 @@ fn resource(uri: String, name: &str, description: &str, mime: &'static str) -> R
 
 pub fn templates() -> Vec<Resource> {
     vec![
-        resource(format!("{DECK}{{name}}"), "deck", "The first 100 notes of a deck", JSON),
+        resource(format!("{DECK}{{name}}"), "deck", "The first notes of a deck, up to 100", JSON),
         resource(format!("{NOTE}{{id}}"), "note", "A note with its cards", JSON),
     ]
 }
@@ -77,7 +77,11 @@ fn read_deck(session: &Session, escaped: &str) -> Result<String> {
     let notes = session.notes(&ids[..ids.len().min(NOTES_PER_DECK)])?;
     let page = Page::of(session, &notes, &Shape::default(), PAGE_BYTES)?;
     let notes: serde_json::Value = serde_json::from_str(&page.json)?;
-    Ok(json!({"deck_name": deck.name, "note_count": ids.len(), "notes": notes}).to_string())
+    let mut read = json!({"deck_name": deck.name, "note_count": ids.len(), "notes": notes});
+    if page.count < ids.len() {
+        read["more"] = json!(format!("search_notes with this deck_name and offset {}", page.count));
+    }
+    Ok(read.to_string())
 }
 
 fn read_note(session: &Session, id: NoteId) -> Result<String> {

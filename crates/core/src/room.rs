@@ -2,7 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use crate::Result;
+use serde::Serialize;
+
+use crate::{Error, Result};
 
 /// By `weight`. That is 21,500 tokens, which leaves room under 25,000 for the estimate's error.
 pub const PAGE_BYTES: usize = 55_000;
@@ -72,6 +74,27 @@ pub fn shrunk(
         if length <= shortest || fits(&written, room) {
             return Ok(written);
         }
-        length = length * 3 / 4;
+        length = shortest.max(length * 3 / 4);
     }
+}
+
+/// A JSON list of as many of the items as fit, but at least one, and how many that is.
+pub fn fitting(
+    items: impl Iterator<Item = impl Serialize>,
+    room: usize,
+) -> Result<(String, usize)> {
+    let (mut list, mut ends) = (vec![b'['], Vec::new());
+    for item in items {
+        list.extend((!ends.is_empty()).then_some(b','));
+        serde_json::to_writer(&mut list, &item)?;
+        ends.push(list.len());
+        if list.len() > room {
+            break;
+        }
+    }
+    let mut list = String::from_utf8(list).map_err(Error::internal)?;
+    let kept = bytes_within(&list, room);
+    let count = ends.partition_point(|&end| end <= kept).max(1).min(ends.len());
+    list.truncate(ends[..count].last().copied().unwrap_or(1));
+    Ok((list + "]", count))
 }

@@ -2,16 +2,14 @@
 
 use std::collections::HashSet;
 
-use cardwright_core::room::shrunk;
-use cardwright_core::{Result, diff};
-use cardwright_server::Reply;
+use cardwright_core::diff;
 use serde_json::{Map, Value, json};
 
 use crate::api::{Card, CardState, Template, field_text};
 use crate::decks::{Decks, Node};
 use crate::markdown::{cut, sides, slots, tags};
 
-const SIDE_IN_A_ROW: usize = 200;
+pub const SIDE_IN_A_ROW: usize = 200;
 pub const SNIPPET: usize = 100;
 
 pub fn deck(node: &Node, decks: &Decks) -> Value {
@@ -37,24 +35,6 @@ pub fn row(card: &Card, template: Option<&Template>) -> Value {
     });
     add_if(&mut row, card.state.archived, "archived", true);
     row
-}
-
-/// A result whose lists of cards have their texts shortened further, if it weighs more than `room`.
-pub fn listing(shown: &Value, room: usize) -> Result<Reply> {
-    const SHORTEST: usize = 10;
-    let write = |length| {
-        let mut shown = shown.clone();
-        let lists = shown.as_object_mut().into_iter().flat_map(Map::values_mut);
-        for row in lists.filter_map(Value::as_array_mut).flatten() {
-            for key in ["name", "question", "answer", "preview"] {
-                if let Some(Value::String(text)) = row.get_mut(key) {
-                    *text = cut(text, length);
-                }
-            }
-        }
-        Ok(shown.to_string())
-    };
-    shrunk(SHORTEST..=SIDE_IN_A_ROW, room, write).map(Reply::written)
 }
 
 /// A card in full.

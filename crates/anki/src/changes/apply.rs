@@ -48,7 +48,7 @@ pub(super) fn propose(
     mut proposal: Proposal<Plan>,
 ) -> Result<Map<String, Value>> {
     if proposal.plan.waits && proposal.plan.changes_nothing() {
-        proposal.plan.notice("Nothing needs changing, so there is nothing to apply.");
+        proposal.plan.notice("This would change nothing, so there is nothing to apply.");
     }
     let plan = &proposal.plan;
     if plan.changes_nothing() || !(plan.needs_approval() || session.policy.always_confirms()) {

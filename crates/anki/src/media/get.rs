@@ -1,6 +1,5 @@
 //! `get_media`
 
-use cardwright_core::text::shorten;
 use cardwright_core::{Error, Result};
 use cardwright_server::{Effect, Reply};
 use schemars::JsonSchema;
@@ -12,6 +11,7 @@ use crate::collection::Session;
 use crate::content::stored::media_names;
 use crate::declare::Declaration;
 use crate::files::paths;
+use crate::paging::cut_to;
 
 pub const GET_MEDIA: Declaration = Declaration::new(
     "get_media",
@@ -23,7 +23,7 @@ pub const GET_MEDIA: Declaration = Declaration::new(
 /// Models take at most 5 MB of base64 a picture, and only these kinds.
 const LARGEST_SHOWN_BYTES: u64 = 3_750_000;
 const SHOWN_KINDS: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-const SVG_CHARS: usize = 30_000;
+const SVG_ROOM: usize = 45_000;
 
 #[derive(Deserialize, JsonSchema)]
 struct Input {
@@ -61,7 +61,7 @@ fn get_media(session: &Session, Input { name, any_kind }: Input) -> Result<Reply
         return Ok(Reply::json(&result)?.and_image(kind.mime, &bytes));
     }
     if kind.mime == "image/svg+xml" {
-        result["source"] = shorten(&String::from_utf8_lossy(&bytes), SVG_CHARS).into();
+        result["source"] = cut_to(&String::from_utf8_lossy(&bytes), SVG_ROOM).into();
     } else {
         result["not_shown"] = "Only PNG, JPEG, GIF, WebP and SVG can be shown.".into();
     }

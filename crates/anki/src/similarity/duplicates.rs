@@ -14,12 +14,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::groups::{self, Words};
-use super::widest_fitting;
 use crate::collection::{Note, NoteId, NoteSelector, Session};
 use crate::content::layout::Layout;
 use crate::content::stored::{self, Layouts, StoredNote};
 use crate::content::{cloze, comparable};
 use crate::declare::Declaration;
+use crate::paging::{PAGE_BYTES, shrunk};
 
 pub const FIND_DUPLICATES: Declaration = Declaration::new(
     "find_duplicates",
@@ -110,23 +110,28 @@ fn find_duplicates(session: &Session, input: Input) -> Result<Reply> {
     let page = groups.iter().skip(input.offset).take(input.limit);
     let page = page.map(|(kind, ids)| Ok((*kind, best_first(session, ids)?)));
     let page = page.collect::<Result<Vec<_>>>()?;
-    let exact = page.iter().filter(|(kind, _)| *kind == Kind::Exact);
-    let spare = exact.flat_map(|(_, copies)| copies.iter().skip(1)).map(|copy| copy.note.id);
-    let removable = Vec::from_iter(spare.take(MOST_REMOVABLE));
-    let next = input.offset.saturating_add(input.limit);
-    widest_fitting(SHOWN_CHARS, |width| {
-        let listed = page.iter().map(|(kind, copies)| describe(session, *kind, copies, width));
-        let listed = listed.collect::<Result<Value>>()?;
+    let listed = page.iter().map(|(kind, copies)| describe(session, *kind, copies));
+    let listed = listed.collect::<Result<Vec<_>>>()?;
+    let first = |count: usize| {
+        let exact = page.iter().take(count).filter(|(kind, _)| *kind == Kind::Exact);
+        let mut spare = exact.flat_map(|(_, copies)| copies.iter().skip(1)).map(|it| it.note.id);
+        let removable = Vec::from_iter(spare.by_ref().take(MOST_REMOVABLE));
         let mut result =
-            json!({"notes_checked": checked, "group_counts": counts, "groups": listed});
+            json!({"notes_checked": checked, "group_counts": counts, "groups": listed[..count]});
         if !removable.is_empty() {
             result["removable"] = json!(removable);
         }
+        if let left @ 1.. = spare.count() {
+            result["more"] =
+                json!(format!("{left} more are removable: delete these and ask again"));
+        }
+        let next = input.offset.saturating_add(count);
         if next < groups.len() {
             result["next_offset"] = next.into();
         }
-        Ok(result)
-    })
+        Ok(result.to_string())
+    };
+    shrunk(1..=page.len(), PAGE_BYTES, first).map(Reply::written)
 }
 
 fn read(note: &StoredNote, layout: &Layout) -> ((NoteId, Fingerprint), Words) {
@@ -200,7 +205,7 @@ fn best_first(session: &Session, ids: &[NoteId]) -> Result<Vec<Copy>> {
     Ok(copies)
 }
 
-fn describe(session: &Session, kind: Kind, copies: &[Copy], width: usize) -> Result<Value> {
+fn describe(session: &Session, kind: Kind, copies: &[Copy]) -> Result<Value> {
     let Some((kept, spare)) = copies.split_first() else { return Ok(Value::Null) };
     let decks = session.decks()?;
     let shown =
@@ -209,7 +214,7 @@ fn describe(session: &Session, kind: Kind, copies: &[Copy], width: usize) -> Res
             let mut shown =
                 json!({"id": note.id, "deck": deck, "reviews": reviews, "interval": interval});
             if kind != Kind::Exact || note.id == kept.note.id {
-                shown["text"] = stored::summary(&note.content.fields, width).into();
+                shown["text"] = stored::summary(&note.content.fields, SHOWN_CHARS).into();
             }
             shown
         });
@@ -221,7 +226,7 @@ fn describe(session: &Session, kind: Kind, copies: &[Copy], width: usize) -> Res
     let lacking: BTreeSet<&String> =
         spare_tags.filter(|tag| !kept.note.content.has_tag(tag)).collect();
     if !lacking.is_empty() && kind != Kind::SameFront {
-        group["tags_to_merge"] = json!(lacking.into_iter().take(10).collect::<Vec<_>>());
+        group["tags_to_merge"] = json!(lacking);
     }
     Ok(group)
 }

@@ -10,11 +10,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::widest_fitting;
 use crate::collection::mirror::{Mirrored, Source, changed_rows, scan_rows};
 use crate::collection::{NoteId, Session};
 use crate::content::stored::{self, StoredNote};
 use crate::declare::Declaration;
+use crate::paging::{PAGE_BYTES, shrunk};
 
 pub const FIND_SIMILAR: Declaration = Declaration::new(
     "find_similar",
@@ -157,4 +157,11 @@ impl Mirrored for NoteIndex {
         self.take_in(&changed_rows(lease, changed)?);
         Ok(())
     }
+}
+
+/// The result that `describe` gives for as many characters of each note as fit on a page.
+fn widest_fitting(width: usize, describe: impl Fn(usize) -> Result<Value>) -> Result<Reply> {
+    const NARROWEST: usize = 12;
+    let write = |width| Ok(describe(width)?.to_string());
+    shrunk(NARROWEST..=width, PAGE_BYTES, write).map(Reply::written)
 }

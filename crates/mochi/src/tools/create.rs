@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use cardwright_core::changes::Proposal;
 use cardwright_core::names::{self, counted, fold};
+use cardwright_core::room::{PAGE_BYTES, fitting, weight};
 use cardwright_core::{Error, Result};
 use cardwright_server::{Call, Effect, Reply, Tool};
 use schemars::JsonSchema;
@@ -108,7 +109,9 @@ fn preview_many(mochi: &Mochi, call: &Call, new: CreateMany) -> Result<Reply> {
     let entries = states.iter().enumerate().map(|(index, state)| {
         format!("{}. {}", index + 1, cut(&target.show(state), CARD_IN_A_LIST))
     });
-    let mut shown = json!({"preview": format!("{summary}:\n\n{}", listed(entries))});
+    let preview = format!("{summary}:\n\n{}", listed(entries, PAGE_BYTES * 3 / 4)?);
+    let room_for_warnings = PAGE_BYTES.saturating_sub(weight(&preview));
+    let mut shown = json!({"preview": preview});
     let steps = states.iter().map(|state| Step::CreateCard { id: None, state: state.clone() });
     let proposal = Proposal::new("create_cards", summary, steps.collect::<Vec<_>>().into());
     let ticket = session.hold(&proposal, "apply_change")?;
@@ -124,8 +127,9 @@ fn preview_many(mochi: &Mochi, call: &Call, new: CreateMany) -> Result<Reply> {
             warnings.push(json!({"card": number, "existing": similar}));
         }
     }
-    add_if(&mut shown, warnings.len() > SHOWN_IN_PREVIEW, "similarCount", warnings.len());
-    warnings.truncate(SHOWN_IN_PREVIEW);
+    let (_, kept) = fitting(warnings.iter().take(SHOWN_IN_PREVIEW), room_for_warnings)?;
+    add_if(&mut shown, warnings.len() > kept, "similarCount", warnings.len());
+    warnings.truncate(kept);
     add_if(&mut shown, !warnings.is_empty(), "similar", warnings);
     Reply::json(&joined(shown, ticket))
 }

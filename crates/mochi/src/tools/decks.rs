@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::fit;
 use super::outcome::{apply_or_hold, single};
 use crate::Mochi;
 use crate::api::{DeckState, Id};
@@ -20,12 +21,14 @@ use crate::session::Session;
 #[serde(rename_all = "camelCase")]
 struct List {
     include_archived: Option<bool>,
+    offset: Option<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct Find {
     /// Part of the name, in any case.
     query: String,
+    offset: Option<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -61,17 +64,18 @@ fn list_decks(mochi: &Mochi, call: &Call, list: List) -> Result<Reply> {
     let mut session = Session::reading(mochi, call)?;
     let decks = session.every_deck()?;
     let listed = decks.live().filter(|node| !node.archived || list.include_archived == Some(true));
-    Reply::json(&json!({"decks": listed.map(|it| present::deck(it, decks)).collect::<Vec<_>>()}))
+    let listed = Vec::from_iter(listed.map(|it| present::deck(it, decks)));
+    Reply::json(&fit::page("decks", &listed, list.offset)?)
 }
 
-fn find_deck_by_name(mochi: &Mochi, call: &Call, Find { query }: Find) -> Result<Reply> {
+fn find_deck_by_name(mochi: &Mochi, call: &Call, Find { query, offset }: Find) -> Result<Reply> {
     let mut session = Session::reading(mochi, call)?;
     let decks = session.every_deck()?;
     let wanted = fold(&query);
     let active = || decks.live().filter(|node| !node.archived);
     let matches = active().filter(|node| fold(&node.deck.state.name).contains(&wanted));
     let matches: Vec<_> = matches.map(|node| present::deck(node, decks)).collect();
-    let mut shown = json!({"matches": matches});
+    let mut shown = fit::page("matches", &matches, offset)?;
     if matches.is_empty() {
         let names = nearest(&query, active().map(|node| node.deck.state.name.as_str()));
         add_if(&mut shown, !names.is_empty(), "nearest", names);

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use cardwright_core::names::{self, counted};
+use cardwright_core::room::PAGE_BYTES;
 use cardwright_core::{Error, Result};
 use cardwright_server::{Call, Effect, Reply, Tool};
 use schemars::JsonSchema;
@@ -10,8 +11,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::compose::{Fields, set_fields, set_manual_tags, shown_through};
-use super::outcome::{abridged, joined, listed};
-use super::{LARGEST_BATCH, apply};
+use super::outcome::{DIFF_IN_A_LIST, joined, listed};
+use super::{LARGEST_BATCH, apply, fit};
 use crate::Mochi;
 use crate::api::{Card, CardState, Id, Template};
 use crate::changes::Step;
@@ -91,7 +92,7 @@ fn preview_one(
     });
     add_if(&mut shown, session.decks.is_trashed(&edit.card.state), "trashed", true);
     let summary = format!("Edit card {}", edit.card.id);
-    Reply::json(&joined(shown, apply::UPDATE.hold(&mut session, summary, vec![edit.step()])?))
+    fit::edit(&joined(shown, apply::UPDATE.hold(&mut session, summary, vec![edit.step()])?))
 }
 
 fn preview_batch(mochi: &Mochi, call: &Call, Rewrites { updates }: Rewrites) -> Result<Reply> {
@@ -109,10 +110,10 @@ fn preview_batch(mochi: &Mochi, call: &Call, Rewrites { updates }: Rewrites) -> 
     }
     let changed: Vec<&Edit> = edits.iter().filter(|edit| edit.has_changes()).collect();
     let summary = format!("Edit {}", counted(changed.len(), "card"));
-    let entries = changed
-        .iter()
-        .map(|edit| format!("Card {}:\n{}", edit.card.id, abridged(&edit.difference())));
-    let preview = format!("{summary}:\n\n{}", listed(entries));
+    let entries = changed.iter().map(|edit| {
+        format!("Card {}:\n{}", edit.card.id, fit::abridged(&edit.difference(), DIFF_IN_A_LIST))
+    });
+    let preview = format!("{summary}:\n\n{}", listed(entries, PAGE_BYTES)?);
     let shown = json!({"preview": preview, "hasChanges": !changed.is_empty()});
     let steps = edits.iter().map(Edit::step).collect();
     Reply::json(&joined(shown, apply::BATCH.hold(&mut session, summary, steps)?))

@@ -7,6 +7,7 @@ mod create;
 mod decks;
 mod delete;
 mod edit;
+mod fit;
 mod history;
 mod organise;
 mod outcome;

@@ -1,7 +1,8 @@
 //! Replies to calls that write.
 
 use cardwright_core::changes::Proposal;
-use cardwright_core::{ErrorKind, Result, diff};
+use cardwright_core::room::{PAGE_BYTES, fits, fitting};
+use cardwright_core::{ErrorKind, Result};
 use cardwright_server::Reply;
 use serde_json::{Value, json};
 
@@ -13,7 +14,7 @@ use crate::present::add_if;
 const MOST_UNPREVIEWED: usize = 100;
 /// How many cards a preview spells out.
 pub const SHOWN_IN_PREVIEW: usize = 50;
-const DIFF_IN_A_LIST: usize = 1_500;
+pub const DIFF_IN_A_LIST: usize = 1_500;
 
 /// A refusal is an ordinary result under `key`; a failure to reach Mochi stays an error.
 pub fn refusing(key: &str, work: impl FnOnce() -> Result<Value>) -> Result<Reply> {
@@ -68,7 +69,14 @@ pub fn batch(report: Report) -> Result<Value> {
     if applied < total && report.change_id.is_some() {
         summary += " undo_change takes back the part that was applied.";
     }
-    let results: Vec<Value> = report.results.iter().map(step).collect();
+    let mut results: Vec<Value> = report.results.iter().map(step).collect();
+    // An outage gives hundreds of cards one error.
+    if !fits(&serde_json::to_string(&results)?, PAGE_BYTES) {
+        for run in results.chunk_by_mut(|one, next| one.get("error") == next.get("error")) {
+            let repeats = run.iter_mut().skip(1).filter_map(|result| result.get_mut("error"));
+            repeats.for_each(|error| *error = json!("As above"));
+        }
+    }
     let mut shown = json!({"success": applied == total, "results": results, "summary": summary});
     add_if(&mut shown, report.change_id.is_some(), "change_id", report.change_id);
     Ok(shown)
@@ -87,19 +95,12 @@ fn step(result: &StepResult) -> Value {
     shown
 }
 
-/// The first of a preview's entries, and how many more there are.
-pub fn listed(entries: impl ExactSizeIterator<Item = String>) -> String {
-    let more = entries.len().saturating_sub(SHOWN_IN_PREVIEW);
-    let shown = entries.take(SHOWN_IN_PREVIEW);
-    let rest = (more > 0).then(|| format!("... and {more} more"));
-    shown.chain(rest).collect::<Vec<_>>().join("\n\n")
-}
-
-/// A long diff loses its unchanged lines first, and then its middle.
-pub fn abridged(difference: &str) -> String {
-    if difference.len() <= DIFF_IN_A_LIST {
-        return difference.to_owned();
-    }
-    let changed: Vec<_> = difference.lines().filter(|line| !line.starts_with(' ')).collect();
-    diff::keep_ends(&changed.join("\n"), DIFF_IN_A_LIST)
+/// As many of a preview's first entries as weigh `room`, and how many more there are.
+pub fn listed(entries: impl ExactSizeIterator<Item = String>, room: usize) -> Result<String> {
+    let total = entries.len();
+    let mut shown = Vec::from_iter(entries.take(SHOWN_IN_PREVIEW));
+    shown.truncate(fitting(shown.iter(), room)?.1);
+    let more = total - shown.len();
+    shown.extend((more > 0).then(|| format!("... and {more} more")));
+    Ok(shown.join("\n\n"))
 }

@@ -1,15 +1,15 @@
 //! Reading cards and templates straight from Mochi.
 
-use cardwright_core::room::{PAGE_BYTES, room_for, weight};
+use cardwright_core::room::{PAGE_BYTES, fitting, room_for, weight};
 use cardwright_core::{Error, Result};
-use cardwright_server::{Call, Effect, NoArguments, Reply, Tool};
+use cardwright_server::{Call, Effect, Reply, Tool};
 use chrono::{NaiveTime, SecondsFormat};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::outcome::joined;
-use super::{LARGEST_BATCH, parse_time};
+use super::{LARGEST_BATCH, fit, parse_time};
 use crate::Mochi;
 use crate::api::{Card, Field, Id, LARGEST_PAGE, Page, Template};
 use crate::markdown::cut;
@@ -64,6 +64,11 @@ struct Due {
     offset: Option<usize>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct Listing {
+    offset: Option<usize>,
+}
+
 pub fn tools() -> Vec<Tool<Mochi>> {
     let read = Effect::Read;
     vec![
@@ -90,6 +95,7 @@ fn get_card(mochi: &Mochi, call: &Call, OneCard { card_id }: OneCard) -> Result<
 fn get_cards(mochi: &Mochi, call: &Call, ManyCards { card_ids }: ManyCards) -> Result<Reply> {
     let mut session = Session::reading(mochi, call)?;
     session.read_ahead(&card_ids.iter().filter_map(|id| Id::parse(id)).collect::<Vec<_>>())?;
+    let room = room_for(card_ids.len());
     let (mut cards, mut missing, mut failed) = (Vec::new(), Vec::new(), Vec::new());
     for given in card_ids {
         session.advance("Reading cards")?;
@@ -101,7 +107,10 @@ fn get_cards(mochi: &Mochi, call: &Call, ManyCards { card_ids }: ManyCards) -> R
             }
         }
     }
+    let rest = cards.split_off(fitting(cards.iter(), room)?.1);
     let mut shown = json!({"cards": cards});
+    let rest = Vec::from_iter(rest.into_iter().map(|mut card| card["id"].take()));
+    add_if(&mut shown, !rest.is_empty(), "askAgainFor", rest);
     add_if(&mut shown, !missing.is_empty(), "notFound", missing);
     add_if(&mut shown, !failed.is_empty(), "failed", failed);
     Reply::json(&shown)
@@ -127,7 +136,7 @@ fn get_deck(mochi: &Mochi, call: &Call, OneDeck { deck_id }: OneDeck) -> Result<
         let message = "Stopped here. list_cards_page goes on from this bookmark.";
         shown = joined(shown, json!({"truncated": true, "bookmark": bookmark, "message": message}));
     }
-    present::listing(&shown, PAGE_BYTES)
+    fit::cards(&shown, PAGE_BYTES)
 }
 
 fn list_cards_page(mochi: &Mochi, call: &Call, paging: Paging) -> Result<Reply> {
@@ -141,7 +150,7 @@ fn list_cards_page(mochi: &Mochi, call: &Call, paging: Paging) -> Result<Reply> 
     let rows = page.items.iter().map(|card| row(&mut session, card)).collect::<Result<Vec<_>>>()?;
     let mut shown = json!({"cards": rows, "hasMore": page.next.is_some()});
     add_if(&mut shown, page.next.is_some(), "bookmark", page.next);
-    present::listing(&shown, room_for(size))
+    fit::cards(&shown, room_for(size))
 }
 
 /// Reads whole pages until they hold enough cards that can be shown.
@@ -190,10 +199,10 @@ fn get_due_cards(mochi: &Mochi, call: &Call, due: Due) -> Result<Reply> {
     let page = cards.iter().skip(due.offset.unwrap_or(0)).take(limit);
     let shown = page.map(|card| Ok(joined(row(&mut session, card)?, json!({"due": card.due}))));
     let shown = json!({"cards": shown.collect::<Result<Vec<_>>>()?, "totalDue": cards.len()});
-    present::listing(&shown, room_for(limit))
+    fit::cards(&shown, room_for(limit))
 }
 
-fn list_templates(mochi: &Mochi, call: &Call, _: NoArguments) -> Result<Reply> {
+fn list_templates(mochi: &Mochi, call: &Call, Listing { offset }: Listing) -> Result<Reply> {
     Session::reading(mochi, call)?;
     let describe = |template: &Template| {
         let field = |field: &Field| json!({"name": field.name, "type": field.kind});
@@ -202,7 +211,7 @@ fn list_templates(mochi: &Mochi, call: &Call, _: NoArguments) -> Result<Reply> {
         json!({"id": id, "name": name, "fields": fields, "content": content})
     };
     let templates: Vec<_> = mochi.api.all::<Template>()?.iter().map(describe).collect();
-    Reply::json(&json!({"templates": templates}))
+    Reply::json(&fit::page("templates", &templates, offset)?)
 }
 
 fn in_full(session: &mut Session, card: &Card) -> Result<Value> {

@@ -13,12 +13,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::parse_time;
+use super::{fit, parse_time};
 use crate::Mochi;
 use crate::api::Id;
 use crate::markdown::tags;
 use crate::mirror::{Entry, Need, View};
-use crate::present::{add_if, listing};
+use crate::present::add_if;
 use crate::session::Session;
 
 /// Offered when nothing matches.
@@ -70,7 +70,7 @@ fn search_cards(mochi: &Mochi, call: &Call, search: Search) -> Result<Reply> {
         view = mochi.mirror.view(&mut session, Need::Latest)?;
     }
     let answer = |view: &View| results(view, &search, after, before);
-    listing(&mochi.mirror.disclose(&mut session, view, answer)?, PAGE_BYTES)
+    fit::cards(&mochi.mirror.disclose(&mut session, view, answer)?, PAGE_BYTES)
 }
 
 fn results(view: &View, search: &Search, after: Option<i64>, before: Option<i64>) -> Value {

@@ -1,13 +1,15 @@
 //! Previewing tag changes.
 
 use cardwright_core::names::{counted, quoted};
+use cardwright_core::room::{PAGE_BYTES, fitting, weight};
 use cardwright_core::{Error, Result};
 use cardwright_server::{Call, Effect, Reply, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::outcome::{abridged, joined, listed};
+use super::fit::abridged;
+use super::outcome::{DIFF_IN_A_LIST, joined, listed};
 use super::{LARGEST_BATCH, apply};
 use crate::Mochi;
 use crate::api::{Card, CardState, Id};
@@ -94,7 +96,11 @@ fn preview(
         if after.text() != card.state.text() {
             let template = session.template_of(&after)?;
             let difference = present::difference(&card.state, &after, template.as_ref());
-            text_edits.push(format!("Text of card {}:\n{}", card.id, abridged(&difference)));
+            text_edits.push(format!(
+                "Text of card {}:\n{}",
+                card.id,
+                abridged(&difference, DIFF_IN_A_LIST)
+            ));
         }
         let new_tags = present::tags_after(&card, &after);
         updates.push(json!({"cardId": card.id, "oldTags": card.tags(), "newTags": new_tags}));
@@ -102,9 +108,10 @@ fn preview(
     }
     let changed = steps.iter().filter(|step| step.changes_anything()).count();
     let summary = format!("{action} {}", counted(changed, "card"));
-    let preview = format!("{summary}\n\n{}", listed(text_edits.into_iter()));
-    let omitted = updates.len().saturating_sub(UPDATES_SHOWN);
-    updates.truncate(UPDATES_SHOWN);
+    let preview = format!("{summary}\n\n{}", listed(text_edits.into_iter(), PAGE_BYTES / 2)?);
+    let room = PAGE_BYTES.saturating_sub(weight(&preview));
+    let (_, kept) = fitting(updates.iter().take(UPDATES_SHOWN), room)?;
+    let omitted = updates.split_off(kept).len();
     let mut shown =
         json!({"preview": preview.trim_end(), "updates": updates, "hasChanges": changed > 0});
     add_if(&mut shown, omitted > 0, "moreUpdates", omitted);

@@ -1,0 +1,74 @@
+//! Keeping results to a size that clients accept.
+
+use cardwright_core::room::{PAGE_BYTES, fitting, shrunk};
+use cardwright_core::{Result, diff};
+use cardwright_server::Reply;
+use serde_json::{Map, Value, json};
+
+use crate::markdown::cut;
+use crate::present::{SIDE_IN_A_ROW, add_if};
+
+const SHORTEST: usize = 10;
+
+/// A result whose lists of cards are shortened further if it weighs more than `room`.
+pub fn cards(whole: &Value, room: usize) -> Result<Reply> {
+    let write = |length| {
+        if length == SIDE_IN_A_ROW {
+            return Ok(whole.to_string());
+        }
+        let mut shown = whole.clone();
+        let lists = shown.as_object_mut().into_iter().flat_map(Map::values_mut);
+        let rows = lists.filter_map(Value::as_array_mut).flatten();
+        rows.filter_map(Value::as_object_mut).for_each(|row| shorten_row(row, length));
+        shown["shortened"] = json!("get_cards gives the whole text and tags.");
+        Ok(shown.to_string())
+    };
+    shrunk(SHORTEST..=SIDE_IN_A_ROW, room, write).map(Reply::written)
+}
+
+fn shorten_row(row: &mut Map<String, Value>, length: usize) {
+    for key in ["name", "question", "answer", "preview"] {
+        if let Some(Value::String(text)) = row.get_mut(key) {
+            *text = cut(text, length);
+        }
+    }
+    // Part of the list could be written back as all of it.
+    if row.get("tags").is_some_and(|tags| tags.to_string().len() > 2 * length) {
+        row.shift_remove("tags");
+    }
+}
+
+/// The preview of one edit, whose long texts lose their middles if it does not fit.
+pub fn edit(whole: &Value) -> Result<Reply> {
+    let write = |length| {
+        let mut shown = whole.clone();
+        if length < PAGE_BYTES {
+            let text = |key: &str| whole[key].as_str().unwrap_or_default();
+            shown["original"] = json!(diff::keep_ends(text("original"), length));
+            shown["proposed"] = json!(diff::keep_ends(text("proposed"), length));
+            shown["diff"] = json!(abridged(text("diff"), length));
+            shown["shortened"] = json!("Only this preview is. The edit is made whole.");
+        }
+        Ok(shown.to_string())
+    };
+    shrunk(SHORTEST..=PAGE_BYTES, PAGE_BYTES, write).map(Reply::written)
+}
+
+/// A long diff loses its unchanged lines first, and then its middle.
+pub fn abridged(difference: &str, most: usize) -> String {
+    if difference.len() <= most {
+        return difference.to_owned();
+    }
+    let changed: Vec<_> = difference.lines().filter(|line| !line.starts_with(' ')).collect();
+    diff::keep_ends(&changed.join("\n"), most)
+}
+
+/// As many of the items as fit, under `key`, with the offset of the rest.
+pub fn page(key: &str, items: &[Value], offset: Option<usize>) -> Result<Value> {
+    let offset = offset.unwrap_or(0).min(items.len());
+    let next = offset + fitting(items[offset..].iter(), PAGE_BYTES)?.1;
+    let mut shown = json!({key: items[offset..next]});
+    add_if(&mut shown, next < items.len(), "total", items.len());
+    add_if(&mut shown, next < items.len(), "nextOffset", next);
+    Ok(shown)
+}
