@@ -140,11 +140,6 @@ impl<C> Haystack<C> {
         self.0.iter().flat_map(|bale| bale.entries.iter().map(|entry| entry.id))
     }
 
-    pub fn has(&self, id: NoteId) -> bool {
-        let bales_up_to = self.0.partition_point(|bale| bale.entries[0].id <= id);
-        self.0[..bales_up_to].last().is_some_and(|bale| bale.by_id(id.0).is_some())
-    }
-
     /// What `judge` makes of each note that has all these caseless pieces. It is given the caseless
     /// text, and whether that is faithful.
     pub fn find<T: Send>(

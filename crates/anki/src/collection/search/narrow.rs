@@ -1,9 +1,9 @@
 //! Sparing Anki a scan of every note.
 //!
 //! A note can match only if it holds the text of each required term. The mirror lists those notes,
-//! and Anki runs the whole search on just them. Where the search is nothing but plain words, tags,
-//! decks and ids, a note that has them letter for letter matches for sure, and Anki is spared that
-//! one too. Whatever is not understood here stays in doubt, and so is for Anki to decide.
+//! and Anki runs the whole search on just them. Where the search is nothing but plain words, tags
+//! and decks, a note that has them letter for letter matches for sure, and Anki is spared that one
+//! too. Whatever is not understood here stays in doubt, and so is for Anki to decide.
 
 use std::cmp::Reverse;
 
@@ -46,11 +46,8 @@ impl Session<'_> {
                 by_fields
             }
             (Some(one), None) | (None, Some(one)) => one,
-            (None, None) => self.existing_notes(needles.ids.as_deref())?,
+            (None, None) => self.all_notes()?,
         };
-        if let Some(ids) = &needles.ids {
-            candidates.limit_to(ids.iter().map(|&id| (id, Match::Sure)).collect());
-        }
         if !needles.decks.is_empty() {
             candidates.limit_to(self.in_decks(&needles.decks)?);
         }
@@ -60,15 +57,10 @@ impl Session<'_> {
         Ok(Some(candidates))
     }
 
-    /// Those of these ids, or else all.
-    fn existing_notes(&self, ids: Option<&[NoteId]>) -> Result<Candidates> {
+    fn all_notes(&self) -> Result<Candidates> {
         let haystack = self.mirrored::<Haystack<Tags>>()?;
-        let sure = |id| (id, Match::Sure);
-        let notes = match ids {
-            Some(ids) => ids.iter().copied().filter(|&id| haystack.has(id)).map(sure).collect(),
-            None => haystack.ids().map(sure).collect(),
-        };
-        Ok(Candidates { notes, among: haystack.note_count() })
+        let notes = Vec::from_iter(haystack.ids().map(|id| (id, Match::Sure)));
+        Ok(Candidates { among: notes.len(), notes })
     }
 
     fn containing<C: Column>(

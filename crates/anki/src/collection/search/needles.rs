@@ -1,7 +1,5 @@
 //! What the mirror can make of a search's terms.
 
-use std::collections::BTreeSet;
-
 use cardwright_core::Result;
 use cardwright_core::names::fold;
 use cardwright_engine::Lease;
@@ -10,8 +8,8 @@ use serde::Deserialize;
 
 use super::haystack::{caseless, folds_as_ascii};
 use super::terms::{KEYS, Shape, Term};
+use crate::collection::Session;
 use crate::collection::mirror::{Mirrored, Source};
-use crate::collection::{NoteId, Session};
 
 /// One term that every match must satisfy.
 pub struct Needle {
@@ -71,8 +69,6 @@ pub struct Needles {
     pub fields: Vec<Needle>,
     pub tags: Vec<Needle>,
     pub decks: Vec<Needle>,
-    /// Those of one `nid:` term, in order.
-    pub ids: Option<Vec<NoteId>>,
     /// Whether the search asks for nothing else.
     pub is_whole: bool,
 }
@@ -108,12 +104,6 @@ impl Session<'_> {
         let keeps_accents = self.stamp().ignores_accents == 0;
         let mut needles = Needles { is_whole: shape.requires_all, ..Needles::default() };
         for term in &shape.required {
-            if needles.ids.is_none()
-                && let Some(ids) = listed_ids(term)
-            {
-                needles.ids = Some(ids);
-                continue;
-            }
             let needle = Needle::of(term);
             match (term.key.as_deref(), term.value.as_str()) {
                 _ if needle.pieces.is_empty() => needles.is_whole = false,
@@ -130,10 +120,4 @@ impl Session<'_> {
         }
         Ok(needles)
     }
-}
-
-fn listed_ids(term: &Term) -> Option<Vec<NoteId>> {
-    let listed = (term.key.as_deref()? == "nid").then(|| term.value.split(','))?;
-    let ids: Option<BTreeSet<_>> = listed.map(|id| id.parse().ok().map(NoteId)).collect();
-    ids.map(Vec::from_iter)
 }
