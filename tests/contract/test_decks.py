@@ -157,6 +157,7 @@ def test_a_batch_that_is_added_and_counted_in_pieces_comes_out_whole(client):
 
 def test_a_preview_of_nothing_says_so(client):
     result = client.call("delete_deck", deck_name="Default", preview=True)
+    assert result["deleted"] is False
     assert "token" not in result and "would change nothing" in result["notices"][-1]
 
 

@@ -190,11 +190,26 @@ def test_duplicates_come_in_pages_with_every_tag_to_merge(collection, client):
     assert all(sorted(group["tags_to_merge"]) == sorted(tags) for group in groups)
 
 
+def test_copies_are_not_removable_until_all_their_tags_are_listed(collection, client):
+    tags = {f"{'語' * 60}{number}" for number in range(200)}
+    with collection.open() as col:
+        kept = add_note(col, "q", "a").id
+        copy = add_note(col, "q", "a", tags=sorted(tags)).id
+    page = {}
+    while "removable" not in page:
+        text = text_of(client, "find_duplicates")
+        assert hanzi_in(text) < MOST_HANZI
+        page = json.loads(text)
+        client.call("add_tags", note_ids=[kept], tags=page["groups"][0]["tags_to_merge"])
+    assert page["removable"] == [copy]
+    assert set(client.call("get_note", note_id=kept, whole=True)["tags"]) == tags
+
+
 def test_what_is_left_out_is_always_named(client):
     client.call("create_notes", notes=[{"front": "q"}] * 600, deck="D", allow_duplicate=True)
     assert client.call("find_duplicates")["more"].startswith("99 more are removable")
     deck = json.loads(client.read_resource("anki://deck/D").contents[0].text)
-    assert deck["more"].endswith("offset 100")
+    assert deck["more"] == "search_notes with query '', this deck_name and offset 100"
 
     notes = [{"front": "q" if number % 2 else f"new {number}"} for number in range(3_000)]
     rest = client.call("create_notes", notes=notes)["errors"][-1]

@@ -63,7 +63,7 @@ def test_a_long_edit_is_previewed_in_part_and_made_whole(account, client, card, 
     assert batch["preview"].endswith(f"and {50 - batch['preview'].count('Card ')} more")
     content = HANZI * 30_000
     preview = fitted(client, "update_card_preview", cardId=card, content=content)
-    assert "shortened" in preview
+    assert "shortened" in preview and not {"original", "proposed"} & preview.keys()
     redeem(client, preview)
     assert account.cards[card]["content"] == content
 

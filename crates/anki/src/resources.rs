@@ -79,7 +79,8 @@ fn read_deck(session: &Session, escaped: &str) -> Result<String> {
     let notes: serde_json::Value = serde_json::from_str(&page.json)?;
     let mut read = json!({"deck_name": deck.name, "note_count": ids.len(), "notes": notes});
     if page.count < ids.len() {
-        read["more"] = json!(format!("search_notes with this deck_name and offset {}", page.count));
+        read["more"] =
+            json!(format!("search_notes with query '', this deck_name and offset {}", page.count));
     }
     Ok(read.to_string())
 }

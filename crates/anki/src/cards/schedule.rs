@@ -21,8 +21,8 @@ pub const SUSPEND_CARDS: Declaration =
 pub const RESCHEDULE_CARDS: Declaration = Declaration::new(
     "reschedule_cards",
     Effect::Change,
-    "Make cards due `days` from today (0 is today). New cards become review cards, and suspended \
-     ones are unsuspended.",
+    "Make cards due `days` from today (0 is today), or spread them over a range. New cards become \
+     review cards, and suspended ones are unsuspended.",
     |tool| tool.writes(reschedule_cards).camel_cased().view(crate::views::CHANGE),
 )
 .finished_by(count_cards);
@@ -85,7 +85,7 @@ fn reschedule_cards(
     let cards = select(session, &selector)?;
     let when = match last == days {
         true => counted(days as usize, "day"),
-        false => format!("{days} to {}", counted(last as usize, "day")),
+        false => format!("{days} to {last} days"),
     };
     let mut plan = Plan::new(format!("Make {} due in {when}", counted(cards.len(), "card")));
     warn_of_unsuspending(&mut plan, &cards);

@@ -41,7 +41,7 @@ fn delete_deck(session: &Session, input: One) -> Result<Plan> {
     let decks = session.decks()?;
     let deck = decks.find(&input.deck_name)?;
     let mut plan = delete(session, &[deck])?;
-    plan.answer(json!({"deck_name": deck.name, "deleted": true}));
+    plan.answer(json!({"deck_name": deck.name, "deleted": !is_always_kept(deck)}));
     Ok(plan)
 }
 
@@ -80,7 +80,7 @@ fn delete(session: &Session, roots: &[&Deck]) -> Result<Plan> {
     }
     if doomed.iter().any(|deck| deck.id == DEFAULT_DECK) {
         plan.notice("Anki always keeps its default deck, so that one is only emptied.");
-        doomed.retain(|deck| deck.id != DEFAULT_DECK || deck.parent.is_some());
+        doomed.retain(|deck| !is_always_kept(deck));
     }
     plan.touch_cards(cards);
     plan.trash(&decks, own);
@@ -89,4 +89,8 @@ fn delete(session: &Session, roots: &[&Deck]) -> Result<Plan> {
     }
     plan.step(Step::RemoveDecks(doomed.iter().map(|deck| deck.id).collect()));
     Ok(plan)
+}
+
+fn is_always_kept(deck: &Deck) -> bool {
+    deck.id == DEFAULT_DECK && deck.parent.is_none()
 }

@@ -19,7 +19,7 @@ pub const IMPORT_FILE: Declaration = Declaration::new(
     "import_file",
     Effect::Add,
     "Import an .apkg, .csv or .tsv file. Notes already present are left as they are. Preview an unknown table \
-     without `columns`: if its headers match no fields, the refusal lists them.",
+     without `columns` first: the preview or the refusal shows how it is read.",
     |tool| tool.runs(import_file).view(crate::views::CHANGE).toolset("files"),
 )
 .permitted_by(|policy| policy.check_write().and(policy.check_read()))

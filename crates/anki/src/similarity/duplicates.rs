@@ -19,13 +19,14 @@ use crate::content::layout::Layout;
 use crate::content::stored::{self, Layouts, StoredNote};
 use crate::content::{cloze, comparable};
 use crate::declare::Declaration;
-use crate::paging::{PAGE_BYTES, shrunk};
+use crate::paging::{PAGE_BYTES, fitting, shrunk};
 
 pub const FIND_DUPLICATES: Declaration = Declaration::new(
     "find_duplicates",
     Effect::Read,
     "Group duplicate notes and say which copy is best learnt (`keep`). \
-     `removable` lists spare exact copies for delete_notes; judge other kinds yourself.",
+     `removable` lists spare exact copies for delete_notes; judge other kinds yourself. \
+     Deleting shifts later groups, so then ask again with the same offset.",
     |tool| tool.reads(find_duplicates).toolset("quality"),
 );
 
@@ -33,6 +34,8 @@ const NEAR: f32 = 0.6;
 const NOTES_SHOWN_PER_GROUP: usize = 6;
 const SHOWN_CHARS: usize = 120;
 const MOST_REMOVABLE: usize = 500;
+/// Marks a group whose copies would take unlisted tags with them.
+const MORE_TAGS: &str = "more_tags";
 
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
@@ -113,8 +116,10 @@ fn find_duplicates(session: &Session, input: Input) -> Result<Reply> {
     let listed = page.iter().map(|(kind, copies)| describe(session, *kind, copies));
     let listed = listed.collect::<Result<Vec<_>>>()?;
     let first = |count: usize| {
-        let exact = page.iter().take(count).filter(|(kind, _)| *kind == Kind::Exact);
-        let mut spare = exact.flat_map(|(_, copies)| copies.iter().skip(1)).map(|it| it.note.id);
+        let exact = (page.iter().zip(&listed).take(count))
+            .filter(|((kind, _), shown)| *kind == Kind::Exact && shown.get(MORE_TAGS).is_none());
+        let mut spare =
+            exact.flat_map(|((_, copies), _)| copies.iter().skip(1)).map(|it| it.note.id);
         let removable = Vec::from_iter(spare.by_ref().take(MOST_REMOVABLE));
         let mut result =
             json!({"notes_checked": checked, "group_counts": counts, "groups": listed[..count]});
@@ -226,7 +231,11 @@ fn describe(session: &Session, kind: Kind, copies: &[Copy]) -> Result<Value> {
     let lacking: BTreeSet<&String> =
         spare_tags.filter(|tag| !kept.note.content.has_tag(tag)).collect();
     if !lacking.is_empty() && kind != Kind::SameFront {
-        group["tags_to_merge"] = json!(lacking);
+        let (_, count) = fitting(lacking.iter(), PAGE_BYTES / 3)?;
+        group["tags_to_merge"] = json!(Vec::from_iter(lacking.iter().take(count)));
+        if count < lacking.len() {
+            group[MORE_TAGS] = json!("Add these and ask again before deleting any copy");
+        }
     }
     Ok(group)
 }

@@ -92,7 +92,7 @@ fn preview_one(
     });
     add_if(&mut shown, session.decks.is_trashed(&edit.card.state), "trashed", true);
     let summary = format!("Edit card {}", edit.card.id);
-    fit::edit(&joined(shown, apply::UPDATE.hold(&mut session, summary, vec![edit.step()])?))
+    fit::edit(joined(shown, apply::UPDATE.hold(&mut session, summary, vec![edit.step()])?))
 }
 
 fn preview_batch(mochi: &Mochi, call: &Call, Rewrites { updates }: Rewrites) -> Result<Reply> {

@@ -1,10 +1,11 @@
 //! Keeping results to a size that clients accept.
 
-use cardwright_core::room::{PAGE_BYTES, fitting, shrunk};
+use cardwright_core::room::{PAGE_BYTES, fits, fitting, shrunk};
 use cardwright_core::{Result, diff};
 use cardwright_server::Reply;
 use serde_json::{Map, Value, json};
 
+use super::outcome::joined;
 use crate::markdown::cut;
 use crate::present::{SIDE_IN_A_ROW, add_if};
 
@@ -38,20 +39,22 @@ fn shorten_row(row: &mut Map<String, Value>, length: usize) {
     }
 }
 
-/// The preview of one edit, whose long texts lose their middles if it does not fit.
-pub fn edit(whole: &Value) -> Result<Reply> {
+/// The preview of one edit. If it does not fit it keeps only the diff, since part of a text could
+/// be written back as all of it.
+pub fn edit(mut shown: Value) -> Result<Reply> {
+    let whole = shown.to_string();
+    if fits(&whole, PAGE_BYTES) {
+        return Ok(Reply::written(whole));
+    }
+    if let Some(keys) = shown.as_object_mut() {
+        keys.retain(|key, _| key != "original" && key != "proposed");
+    }
+    shown["shortened"] = json!("The texts are too long to show. The edit is made whole.");
     let write = |length| {
-        let mut shown = whole.clone();
-        if length < PAGE_BYTES {
-            let text = |key: &str| whole[key].as_str().unwrap_or_default();
-            shown["original"] = json!(diff::keep_ends(text("original"), length));
-            shown["proposed"] = json!(diff::keep_ends(text("proposed"), length));
-            shown["diff"] = json!(abridged(text("diff"), length));
-            shown["shortened"] = json!("Only this preview is. The edit is made whole.");
-        }
-        Ok(shown.to_string())
+        let difference = abridged(shown["diff"].as_str().unwrap_or_default(), length);
+        Ok(joined(shown.clone(), json!({"diff": difference})).to_string())
     };
-    shrunk(SHORTEST..=PAGE_BYTES, PAGE_BYTES, write).map(Reply::written)
+    shrunk(SHORTEST..=PAGE_BYTES / 2, PAGE_BYTES, write).map(Reply::written)
 }
 
 /// A long diff loses its unchanged lines first, and then its middle.
