@@ -161,6 +161,11 @@ def test_a_preview_of_nothing_says_so(client):
     assert "token" not in result and "would change nothing" in result["notices"][-1]
 
 
+def test_the_default_deck_is_not_counted_as_deleted(client):
+    client.call("create_deck", deck_name="Empty")
+    assert client.call("delete_decks", deck_names=["Default", "Empty"])["changed"] == 1
+
+
 def test_a_preview_shows_a_note_once_however_many_cards_it_has(client):
     text = "{{c1::a}} {{c2::b}} {{c3::c}}"
     notes = [{"text": f"{number} {text}", "deck": "Old"} for number in range(5)]

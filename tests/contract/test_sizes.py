@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from itertools import product
 
 import pytest
 
@@ -190,8 +191,15 @@ def test_duplicates_come_in_pages_with_every_tag_to_merge(collection, client):
     assert all(sorted(group["tags_to_merge"]) == sorted(tags) for group in groups)
 
 
-def test_copies_are_not_removable_until_all_their_tags_are_listed(collection, client):
-    tags = {f"{'語' * 60}{number}" for number in range(200)}
+@pytest.mark.parametrize(
+    "tags",
+    [
+        {f"{'語' * 60}{number}" for number in range(200)},
+        set(map("".join, product("abcdefghijk", repeat=3))),
+    ],
+    ids=["long", "many"],
+)
+def test_copies_are_not_removable_until_all_their_tags_are_listed(collection, client, tags):
     with collection.open() as col:
         kept = add_note(col, "q", "a").id
         copy = add_note(col, "q", "a", tags=sorted(tags)).id
@@ -221,5 +229,6 @@ def test_a_drawing_full_of_numbers_is_cut(client):
     path = " ".join(f"L{number} {number}" for number in range(1_000, 9_000))
     svg = f'<svg xmlns="http://www.w3.org/2000/svg"><path d="M0 0 {path}"/></svg>'
     name = client.call("add_media", data=svg, name="plot.svg")["name"]
-    source = client.call("get_media", name=name)["source"]
-    assert source.endswith("⟦cut⟧") and 5_000 < len(source) < 22_000
+    shown = client.call("get_media", name=name)
+    assert shown["source"].endswith("⟦cut⟧") and 5_000 < len(shown["source"]) < 22_000
+    assert "too long" in shown["not_shown"]

@@ -52,7 +52,7 @@ fn delete_decks(session: &Session, input: Several) -> Result<Plan> {
     roots.sort_by_key(|deck| &deck.name);
     roots.dedup_by_key(|deck| deck.id);
     let mut plan = delete(session, &roots)?;
-    plan.answer(json!({"changed": roots.len()}));
+    plan.answer(json!({"changed": roots.iter().filter(|deck| !is_always_kept(deck)).count()}));
     Ok(plan)
 }
 

@@ -11,7 +11,7 @@ use crate::collection::Session;
 use crate::content::stored::media_names;
 use crate::declare::Declaration;
 use crate::files::paths;
-use crate::paging::cut_to;
+use crate::paging::{cut_to, fits};
 
 pub const GET_MEDIA: Declaration = Declaration::new(
     "get_media",
@@ -61,7 +61,11 @@ fn get_media(session: &Session, Input { name, any_kind }: Input) -> Result<Reply
         return Ok(Reply::json(&result)?.and_image(kind.mime, &bytes));
     }
     if kind.mime == "image/svg+xml" {
-        result["source"] = cut_to(&String::from_utf8_lossy(&bytes), SVG_ROOM).into();
+        let source = String::from_utf8_lossy(&bytes);
+        result["source"] = cut_to(&source, SVG_ROOM).into();
+        if !fits(&source, SVG_ROOM) {
+            result["not_shown"] = "The rest is too long. The person can see it in Anki.".into();
+        }
     } else {
         result["not_shown"] = "Only PNG, JPEG, GIF, WebP and SVG can be shown.".into();
     }

@@ -20,6 +20,7 @@ use crate::content::stored::{self, Layouts, StoredNote};
 use crate::content::{cloze, comparable};
 use crate::declare::Declaration;
 use crate::paging::{PAGE_BYTES, fitting, shrunk};
+use crate::tags::MOST_TAGS;
 
 pub const FIND_DUPLICATES: Declaration = Declaration::new(
     "find_duplicates",
@@ -231,7 +232,7 @@ fn describe(session: &Session, kind: Kind, copies: &[Copy]) -> Result<Value> {
     let lacking: BTreeSet<&String> =
         spare_tags.filter(|tag| !kept.note.content.has_tag(tag)).collect();
     if !lacking.is_empty() && kind != Kind::SameFront {
-        let (_, count) = fitting(lacking.iter(), PAGE_BYTES / 3)?;
+        let (_, count) = fitting(lacking.iter().take(MOST_TAGS), PAGE_BYTES / 3)?;
         group["tags_to_merge"] = json!(Vec::from_iter(lacking.iter().take(count)));
         if count < lacking.len() {
             group[MORE_TAGS] = json!("Add these and ask again before deleting any copy");

@@ -5,7 +5,7 @@ mod list;
 mod names;
 mod rename;
 
-pub use names::clean_tags;
+pub use names::{MOST_TAGS, clean_tags};
 
 use crate::declare::Declaration;
 

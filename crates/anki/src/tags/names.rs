@@ -7,7 +7,7 @@ use cardwright_core::{Error, Result};
 use crate::paging::refuse_cut;
 
 const MOST_CHARS: usize = 1_000;
-const MOST_TAGS: usize = 1_000;
+pub const MOST_TAGS: usize = 1_000;
 
 /// The tags as Anki will store them, which is the form that the rules must judge.
 pub fn clean_tags(tags: &[String], notices: &mut Vec<String>) -> Result<Vec<String>> {
