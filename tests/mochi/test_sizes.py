@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mochi.flows import found, redeem
+from mochi.flows import change, found, redeem
 
 # Such a character takes up to two tokens.
 HANZI = "語"
@@ -66,6 +66,69 @@ def test_a_long_edit_is_previewed_in_part_and_made_whole(account, client, card, 
     assert "shortened" in preview and not {"original", "proposed"} & preview.keys()
     redeem(client, preview)
     assert account.cards[card]["content"] == content
+
+
+def test_the_preview_of_a_long_line_shows_the_word_that_changes(account, client, deck):
+    before, after = (f"{HANZI * 9_000} {word} {HANZI * 9_000}" for word in ["old", "new"])
+    card = account.add_card(deck, before)
+    one = client.call("update_card_preview", cardId=card, content=after)["diff"]
+    many = client.call("update_cards_batch_preview", updates=[{"cardId": card, "content": after}])
+    for shown in [one, many["preview"]]:
+        removed, added = shown.splitlines()[-2:]
+        assert removed.startswith("- ") and " old " in removed
+        assert added.startswith("+ ") and " new " in added
+
+
+ANSWER = " ".join(f"Sentence {number} of the answer." for number in range(20))
+
+
+def test_a_text_that_a_list_cut_short_cannot_be_written_back(account, client, deck, vocabulary):
+    plain = account.add_card(deck, f"Q\n---\n{ANSWER}")
+    (snippet,) = client.call("get_deck", deckId=deck)["cards"]
+    filled = account.add_template_card(deck, vocabulary, {"name": "Q", "fM3an1ng": ANSWER})
+    row = next(row for row in client.call("list_cards_page")["cards"] if row["id"] == plain)
+    cut = row["answer"]
+    for tool, card, edit in [
+        ("update_card_fields_preview", plain, {"answer": cut.replace("Sentence", "Line")}),
+        ("update_card_fields_preview", plain, {"answer": f"{cut} And one more."}),
+        ("update_card_fields_preview", plain, {"answer": "Satz 0 der Antwort. Satz..."}),
+        ("update_card_fields_preview", filled, {"fields": {"Meaning": cut}}),
+        ("update_card_preview", plain, {"content": f"New\n---\n{cut}\n#tag"}),
+        ("update_card_preview", plain, {"content": snippet["preview"]}),
+    ]:
+        assert "get_card" in client.error(tool, cardId=card, **edit)
+    updates = [{"cardId": plain, "content": f"Q\n---\n{cut}"}]
+    assert "get_card" in client.error("update_cards_batch_preview", updates=updates)
+
+
+def test_a_short_side_that_a_full_list_cut_cannot_be_written_back(account, client, deck):
+    for _ in range(50):
+        account.add_card(deck, f"{HANZI * 150}\n---\n{HANZI * 150}")
+    row = client.call("list_cards_page")["cards"][0]
+    assert len(row["question"]) < 150
+    edit = {"cardId": row["id"], "question": row["question"]}
+    assert "get_card" in client.error("update_card_fields_preview", **edit)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"question": "The capital of France is..."},
+        {"answer": f"{ANSWER} And so on..."},
+        {"answer": "Call f(...) instead."},
+        {"answer": "In short…"},
+    ],
+)
+def test_dots_that_the_person_wants_are_written(account, client, deck, edit):
+    card = account.add_card(deck, f"The capital of France is which city?\n---\n{ANSWER}")
+    change(client, "update_card_fields_preview", cardId=card, **edit)
+    assert client.call("get_card", cardId=card).items() >= edit.items()
+
+
+def test_a_long_new_card_is_previewed_in_part_and_made_whole(account, client, deck):
+    content = HANZI * 30_000
+    redeem(client, fitted(client, "create_card_preview", deckId=deck, content=content))
+    assert [card["content"] for card in account.cards.values()] == [content]
 
 
 def test_a_preview_of_long_new_cards_counts_the_warnings_it_leaves_out(client, deck, long_cards):

@@ -1,17 +1,13 @@
 //! Keeping results to a size that clients accept and models can afford.
 
-use std::borrow::Cow;
-
-use cardwright_core::room::bytes_within;
-pub use cardwright_core::room::{PAGE_BYTES, fits, fitting, shrunk, weight};
+pub use cardwright_core::room::{
+    CUT_MARK, PAGE_BYTES, cut_after, cut_to, fits, fitting, shrunk, weight,
+};
 use cardwright_core::{Error, Result};
 use cardwright_server::Reply;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-
-/// Ends a text that was shortened.
-pub const CUT_MARK: &str = "⟦cut⟧";
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Offset {
@@ -19,14 +15,6 @@ pub struct Offset {
     #[serde(default)]
     #[schemars(extend("x-unlisted" = true))]
     pub offset: usize,
-}
-
-/// The text, or as much of it as weighs `room`, with the cut marked.
-pub fn cut_to(text: &str, room: usize) -> Cow<'_, str> {
-    match bytes_within(text, room) {
-        end if end == text.len() => text.into(),
-        end => format!("{}{CUT_MARK}", &text[..end]).into(),
-    }
 }
 
 /// A list, followed by a second block that says how to go on if it does not fit.

@@ -1,5 +1,6 @@
 //! How much text fits in a result, by an estimate of the tokens that it takes.
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use serde::Serialize;
@@ -8,6 +9,9 @@ use crate::{Error, Result};
 
 /// By `weight`. That is 21,500 tokens, which leaves room under 25,000 for the estimate's error.
 pub const PAGE_BYTES: usize = 55_000;
+
+/// Ends a text that was shortened.
+pub const CUT_MARK: &str = "⟦cut⟧";
 
 /// For a list whose length the caller chose. One of the usual 50 items gets a page.
 pub fn room_for(items: usize) -> usize {
@@ -23,8 +27,22 @@ pub fn fits(text: &str, room: usize) -> bool {
     bytes_within(text, room) == text.len()
 }
 
+/// The text, or as much of it as weighs `room`, with the cut marked.
+pub fn cut_to(text: &str, room: usize) -> Cow<'_, str> {
+    match bytes_within(text, room) {
+        end if end == text.len() => text.into(),
+        end => format!("{}{CUT_MARK}", &text[..end]).into(),
+    }
+}
+
+/// At most `length` characters of the text, with the cut marked.
+pub fn cut_after(text: &str, length: usize) -> Cow<'_, str> {
+    let end = text.char_indices().nth(length);
+    end.map_or(text.into(), |(end, _)| format!("{}{CUT_MARK}", &text[..end]).into())
+}
+
 /// The length of the longest start of the text that weighs at most `room`.
-pub fn bytes_within(text: &str, room: usize) -> usize {
+fn bytes_within(text: &str, room: usize) -> usize {
     // No byte weighs more than three, so a short text need not be weighed.
     if text.len() * 3 <= room {
         return text.len();

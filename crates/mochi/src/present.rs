@@ -104,7 +104,7 @@ fn named_fields(card: &CardState, template: Option<&Template>) -> Map<String, Va
     named
 }
 
-fn sides_of(card: &CardState, template: Option<&Template>) -> Vec<String> {
+pub fn sides_of(card: &CardState, template: Option<&Template>) -> Vec<String> {
     if !card.shows_fields() {
         return sides::split(&card.content).into_iter().map(str::to_owned).collect();
     }

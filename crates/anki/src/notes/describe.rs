@@ -9,7 +9,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value};
 
 use crate::collection::{Note, NoteId, NoteType, Session};
-use crate::paging::{CUT_MARK, fits, fitting, shrunk};
+use crate::paging::{CUT_MARK, cut_after, fits, fitting, shrunk};
 
 /// Characters kept of each field, tried in turn until the page fits.
 const FIELD_LENGTHS: [usize; 4] = [500, 200, 80, 30];
@@ -45,16 +45,11 @@ impl Serialize for ShownFields<'_> {
             if self.shape.fields.as_ref().is_none_or(|wanted| wanted.contains(&fold(name))) {
                 let shown =
                     if self.shape.plain { text::plain(html).into() } else { Cow::from(html) };
-                map.serialize_entry(name, &cut(&shown, self.length))?;
+                map.serialize_entry(name, &cut_after(&shown, self.length))?;
             }
         }
         map.end()
     }
-}
-
-fn cut(text: &str, length: usize) -> Cow<'_, str> {
-    let end = (text.len() > length).then(|| text.char_indices().nth(length)).flatten();
-    end.map_or(text.into(), |(end, _)| format!("{}{CUT_MARK}", &text[..end]).into())
 }
 
 /// Ready-made decks can have thousands of characters of tags on one note.

@@ -48,10 +48,13 @@ fn fence(line: &str) -> Option<(&str, &str)> {
     (length >= 3).then(|| line.split_at(length))
 }
 
-/// At most `limit` characters, and `...` where more followed.
+/// What scripts written for mochi-mcp expect at the end of a text that was cut.
+pub const DOTS: &str = "...";
+
+/// At most `limit` characters, and dots where more followed.
 pub fn cut(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}...", &text[..end]),
+        Some((end, _)) => format!("{}{DOTS}", &text[..end]),
         None => text.to_owned(),
     }
 }

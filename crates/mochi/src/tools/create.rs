@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use cardwright_core::changes::Proposal;
 use cardwright_core::names::{self, counted, fold};
-use cardwright_core::room::{PAGE_BYTES, fitting, weight};
+use cardwright_core::room::{PAGE_BYTES, cut_to, fitting, weight};
 use cardwright_core::{Error, Result};
 use cardwright_server::{Call, Effect, Reply, Tool};
 use schemars::JsonSchema;
@@ -25,6 +25,8 @@ use crate::session::Session;
 const SIMILAR_SHOWN: usize = 3;
 const LEAST_SIMILARITY: f32 = 0.6;
 const CARD_IN_A_LIST: usize = 400;
+/// The rest is for warnings of similar cards.
+const PREVIEW_ROOM: usize = PAGE_BYTES * 3 / 4;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -86,7 +88,8 @@ fn preview_one(mochi: &Mochi, call: &Call, new: CreateOne) -> Result<Reply> {
     let target = Target::find(&mut session, &new.destination, new.card.has_fields())?;
     let state = target.card(new.card, &[])?;
     let summary = format!("Add a card to '{}'", target.label);
-    let mut shown = json!({"preview": format!("{summary}:\n{}", target.show(&state))});
+    let preview = format!("{summary}:\n{}", target.show(&state));
+    let mut shown = json!({"preview": cut_to(&preview, PREVIEW_ROOM)});
     let steps = vec![Step::CreateCard { id: None, state: state.clone() }];
     let ticket = apply::CREATE.hold(&mut session, summary, steps)?;
     for similar in similar_to(&mut session, &[state], &mut shown) {
@@ -109,7 +112,7 @@ fn preview_many(mochi: &Mochi, call: &Call, new: CreateMany) -> Result<Reply> {
     let entries = states.iter().enumerate().map(|(index, state)| {
         format!("{}. {}", index + 1, cut(&target.show(state), CARD_IN_A_LIST))
     });
-    let preview = format!("{summary}:\n\n{}", listed(entries, PAGE_BYTES * 3 / 4)?);
+    let preview = format!("{summary}:\n\n{}", listed(entries, PREVIEW_ROOM)?);
     let room_for_warnings = PAGE_BYTES.saturating_sub(weight(&preview));
     let mut shown = json!({"preview": preview});
     let steps = states.iter().map(|state| Step::CreateCard { id: None, state: state.clone() });

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use cardwright_core::names::{self, counted};
 use cardwright_core::room::PAGE_BYTES;
-use cardwright_core::{Error, Result};
+use cardwright_core::{Error, Result, diff};
 use cardwright_server::{Call, Effect, Reply, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::compose::{Fields, set_fields, set_manual_tags, shown_through};
 use super::outcome::{DIFF_IN_A_LIST, joined, listed};
-use super::{LARGEST_BATCH, apply, fit};
+use super::{LARGEST_BATCH, apply, fit, shortened};
 use crate::Mochi;
 use crate::api::{Card, CardState, Id, Template};
 use crate::changes::Step;
@@ -111,7 +111,7 @@ fn preview_batch(mochi: &Mochi, call: &Call, Rewrites { updates }: Rewrites) -> 
     let changed: Vec<&Edit> = edits.iter().filter(|edit| edit.has_changes()).collect();
     let summary = format!("Edit {}", counted(changed.len(), "card"));
     let entries = changed.iter().map(|edit| {
-        format!("Card {}:\n{}", edit.card.id, fit::abridged(&edit.difference(), DIFF_IN_A_LIST))
+        format!("Card {}:\n{}", edit.card.id, diff::abridged(&edit.difference(), DIFF_IN_A_LIST))
     });
     let preview = format!("{summary}:\n\n{}", listed(entries, PAGE_BYTES)?);
     let shown = json!({"preview": preview, "hasChanges": !changed.is_empty()});
@@ -180,6 +180,7 @@ impl Edit {
                 self.card.id
             )));
         }
+        shortened::refuse_copy(&self.card, &self.after, self.template.as_ref())?;
         tags.map_or(Ok(()), |tags| set_manual_tags(&mut self.after, &tags))?;
         Ok(self)
     }

@@ -1,12 +1,11 @@
 //! Keeping results to a size that clients accept.
 
-use cardwright_core::room::{PAGE_BYTES, fits, fitting, shrunk};
+use cardwright_core::room::{PAGE_BYTES, cut_after, fits, fitting, shrunk};
 use cardwright_core::{Result, diff};
 use cardwright_server::Reply;
 use serde_json::{Map, Value, json};
 
 use super::outcome::joined;
-use crate::markdown::cut;
 use crate::present::{SIDE_IN_A_ROW, add_if};
 
 const SHORTEST: usize = 10;
@@ -30,7 +29,7 @@ pub fn cards(whole: &Value, room: usize) -> Result<Reply> {
 fn shorten_row(row: &mut Map<String, Value>, length: usize) {
     for key in ["name", "question", "answer", "preview"] {
         if let Some(Value::String(text)) = row.get_mut(key) {
-            *text = cut(text, length);
+            *text = cut_after(text, length).into_owned();
         }
     }
     // Part of the list could be written back as all of it.
@@ -51,19 +50,10 @@ pub fn edit(mut shown: Value) -> Result<Reply> {
     }
     shown["shortened"] = json!("The texts are too long to show. The edit is made whole.");
     let write = |length| {
-        let difference = abridged(shown["diff"].as_str().unwrap_or_default(), length);
+        let difference = diff::abridged(shown["diff"].as_str().unwrap_or_default(), length);
         Ok(joined(shown.clone(), json!({"diff": difference})).to_string())
     };
     shrunk(SHORTEST..=PAGE_BYTES / 2, PAGE_BYTES, write).map(Reply::written)
-}
-
-/// A long diff loses its unchanged lines first, and then its middle.
-pub fn abridged(difference: &str, most: usize) -> String {
-    if difference.len() <= most {
-        return difference.to_owned();
-    }
-    let changed: Vec<_> = difference.lines().filter(|line| !line.starts_with(' ')).collect();
-    diff::keep_ends(&changed.join("\n"), most)
 }
 
 /// As many of the items as fit, under `key`, with the offset of the rest.

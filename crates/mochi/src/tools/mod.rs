@@ -13,6 +13,7 @@ mod organise;
 mod outcome;
 mod read;
 mod search;
+mod shortened;
 mod tagging;
 
 use cardwright_core::{Error, Result};

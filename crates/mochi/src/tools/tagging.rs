@@ -1,5 +1,6 @@
 //! Previewing tag changes.
 
+use cardwright_core::diff::abridged;
 use cardwright_core::names::{counted, quoted};
 use cardwright_core::room::{PAGE_BYTES, fitting, weight};
 use cardwright_core::{Error, Result};
@@ -8,7 +9,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::fit::abridged;
 use super::outcome::{DIFF_IN_A_LIST, joined, listed};
 use super::{LARGEST_BATCH, apply};
 use crate::Mochi;
