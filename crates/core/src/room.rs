@@ -37,7 +37,7 @@ pub fn cut_to(text: &str, room: usize) -> Cow<'_, str> {
 
 /// At most `length` characters of the text, with the cut marked.
 pub fn cut_after(text: &str, length: usize) -> Cow<'_, str> {
-    let end = text.char_indices().nth(length);
+    let end = (text.len() > length).then(|| text.char_indices().nth(length)).flatten();
     end.map_or(text.into(), |(end, _)| format!("{}{CUT_MARK}", &text[..end]).into())
 }
 
